@@ -1,0 +1,4 @@
+//! One delegation, from the request to the receipt.
+
+pub mod answer;
+pub mod budget;

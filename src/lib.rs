@@ -1,0 +1,13 @@
+//! A second brain for DeepSeek Harness (DSH): a child agent with a clean prompt and no tools.
+//!
+//! Data goes one way, from the tool or the command line through [`delegation`] to [`gateway`], and the
+//! answer streams back.
+
+pub mod delegation;
+pub mod diagnostics;
+pub mod failure;
+pub mod fingerprint;
+pub mod gateway;
+pub mod paths;
+pub mod settings;
+pub mod text;

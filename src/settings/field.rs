@@ -1,0 +1,118 @@
+//! One entry of `settings.json`, and how a typed value is checked against it.
+
+use once_cell::sync::Lazy;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::NAMESPACE;
+use crate::failure::{Failure, Kind, Result};
+use crate::gateway::Address;
+use crate::text::figure;
+
+pub static FIELDS: Lazy<Vec<Field>> =
+    Lazy::new(|| serde_json::from_str(include_str!("../../settings.json")).expect("settings.json is valid"));
+
+#[derive(Deserialize)]
+pub struct Field {
+    pub name: String,
+    pub example: Value,
+    default: Value,
+    #[serde(flatten)]
+    shape: Shape,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum Shape {
+    Text,
+    Name,
+    Variable,
+    Url,
+    Boolean,
+    Integer { min: usize, max: usize },
+    Choice { choices: Vec<String> },
+}
+
+impl Field {
+    pub fn read(&self, given: &Value) -> Result<Value> {
+        let typed = match given {
+            Value::Null => String::new(),
+            Value::String(text) => text.trim().to_owned(),
+            // JavaScript's whole numbers can arrive as floats.
+            Value::Number(number) => number.as_f64().unwrap_or_default().to_string(),
+            Value::Bool(flag) => flag.to_string(),
+            Value::Array(_) | Value::Object(_) => return Err(self.refuse("a list or a map")),
+        };
+        if typed.is_empty() {
+            return Ok(self.default.clone());
+        }
+        self.shape.read(&typed).ok_or_else(|| match self.shape {
+            // Either could hold a secret, so it is not repeated.
+            Shape::Variable => self.refuse("the key itself"),
+            Shape::Url if typed.contains(['@', '?']) => self.refuse("one that holds a password or a query"),
+            _ => self.refuse(&given.to_string()),
+        })
+    }
+
+    fn refuse(&self, given: &str) -> Failure {
+        let Self { name, example, shape, .. } = self;
+        let message = format!("The {NAMESPACE} setting {name} must be {}, not {given}.", shape.expected());
+        Failure::new(Kind::Settings, message).help(format!("Example: {name}: {example}"))
+    }
+}
+
+impl Shape {
+    fn read(&self, typed: &str) -> Option<Value> {
+        match self {
+            Self::Text => Some(typed.into()),
+            Self::Name => (!typed.contains(char::is_control)).then(|| typed.into()),
+            Self::Variable => variable_name(typed).map(Value::from),
+            Self::Url => Address::parse(typed).map(|address| address.to_string().into()),
+            Self::Boolean => boolean(typed).map(Value::from),
+            Self::Integer { min, max } => {
+                integer(typed).filter(|n| (min..=max).contains(&n)).map(Value::from)
+            }
+            Self::Choice { choices } => {
+                // YAML 1.1 tools save a bare `off` as `false`.
+                let typed = if boolean(typed) == Some(false) { "off" } else { typed };
+                choices
+                    .iter()
+                    .find(|choice| choice.eq_ignore_ascii_case(typed))
+                    .map(|choice| choice.as_str().into())
+            }
+        }
+    }
+
+    fn expected(&self) -> String {
+        match self {
+            Self::Text => "text".into(),
+            Self::Name => "a name on one line".into(),
+            Self::Variable => "the name of a credential or an environment variable".into(),
+            Self::Url => "an http or https address".into(),
+            Self::Boolean => "true or false".into(),
+            Self::Integer { min, max } => format!("a whole number from {} to {}", figure(*min), figure(*max)),
+            Self::Choice { choices } => format!("one of {}", choices.join(", ")),
+        }
+    }
+}
+
+fn boolean(typed: &str) -> Option<bool> {
+    match typed.to_lowercase().as_str() {
+        "true" | "yes" | "on" | "1" => Some(true),
+        "false" | "no" | "off" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+/// Digits, perhaps grouped in threes.
+fn integer(typed: &str) -> Option<usize> {
+    let groups: Vec<_> = typed.split([',', '_', ' ']).collect();
+    groups[1..].iter().all(|group| group.len() == 3).then(|| groups.concat().parse().ok())?
+}
+
+/// `NAME`, also when written as a shell would: `$NAME`, `${NAME}`, `$env:NAME` or `%NAME%`.
+fn variable_name(typed: &str) -> Option<&str> {
+    let name = typed.trim_start_matches("$env:").trim_matches(['$', '{', '}', '%']);
+    let starts_well = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
+    (starts_well && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')).then_some(name)
+}
