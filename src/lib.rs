@@ -8,6 +8,8 @@ pub mod diagnostics;
 pub mod failure;
 pub mod fingerprint;
 pub mod gateway;
+pub mod material;
 pub mod paths;
 pub mod settings;
+pub mod split;
 pub mod text;

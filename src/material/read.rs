@@ -1,0 +1,128 @@
+//! Reading a file, or some lines of it, as text that is fit to send.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::{MAX_UNITS, PRIVATE_KEY, Place};
+use crate::failure::{Failure, Kind};
+use crate::text::{count, figure, units};
+
+/// Longer than any private key, so that a range cannot start inside one unnoticed.
+const LOOK_BACK: usize = 16 * 1024;
+
+/// Counted from 1, both ends included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lines {
+    pub first: usize,
+    pub last: usize,
+}
+
+impl Lines {
+    pub const ALL: Self = Self { first: 1, last: usize::MAX };
+
+    pub(super) fn covers(self, other: Self) -> bool {
+        self.first <= other.first && other.last <= self.last
+    }
+}
+
+/// Why a file is not sent. A file named outright is refused for it, and one that was only matched is skipped.
+#[derive(Debug)]
+pub enum Unfit {
+    Credential,
+    PrivateKey,
+    Special,
+    Binary,
+    NotUtf8 { line: usize },
+    TooShort { lines: usize, wanted: usize },
+    TooLarge,
+    Unreadable(io::Error),
+}
+
+impl Unfit {
+    pub fn failure(&self, name: &str) -> Failure {
+        const SECRET: &str = "Secrets are never sent. Leave it out, and describe it in `prompt`.";
+        const TEXT_ONLY: &str = "Name text files only.";
+        let (cause, help) = match self {
+            Self::Credential => ("is a credential file".into(), SECRET),
+            Self::PrivateKey => ("holds a private key".into(), SECRET),
+            Self::Special => ("is not a regular file".into(), TEXT_ONLY),
+            Self::Binary => ("is not text: it holds NUL bytes".into(), TEXT_ONLY),
+            Self::NotUtf8 { line } => (format!("is not UTF-8 text (see line {line})"), "Save it as UTF-8."),
+            Self::TooShort { lines, wanted } => (
+                format!("has {}, so a range cannot start at line {wanted}", count(*lines, "line")),
+                "Correct the range in `files`.",
+            ),
+            Self::TooLarge => (
+                format!("takes the material past {} characters, the most for one call", figure(MAX_UNITS)),
+                "Name fewer files in `files`, or line ranges of them.",
+            ),
+            Self::Unreadable(error) => (format!("cannot be read: {error}"), "Check its permissions."),
+        };
+        let kind = if matches!(self, Self::TooLarge) { Kind::TooLarge } else { Kind::Usage };
+        Failure::new(kind, format!("{name} {cause}.")).help(help)
+    }
+}
+
+impl From<io::Error> for Unfit {
+    fn from(error: io::Error) -> Self {
+        Self::Unreadable(error)
+    }
+}
+
+/// Reads no further than it must, and holds little more than `room` characters at any time.
+pub fn read(file: &Place, lines: Lines, room: usize) -> Result<String, Unfit> {
+    if file.is_credential() {
+        return Err(Unfit::Credential);
+    }
+    // Opening a pipe would wait for a writer.
+    if !file.path.metadata()?.is_file() {
+        return Err(Unfit::Special);
+    }
+    let source = File::open(&file.path)?;
+    let mut reader =
+        BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source));
+    let (mut before, mut kept, mut line) = (Vec::new(), Vec::new(), 1);
+    while line <= lines.last {
+        let buffer = if line < lines.first { &mut before } else { &mut kept };
+        let start = buffer.len();
+        if reader.by_ref().take(LOOK_BACK as u64).read_until(b'\n', buffer)? == 0 {
+            break;
+        }
+        if buffer[start..].contains(&0) {
+            return Err(Unfit::Binary);
+        }
+        line += usize::from(buffer.ends_with(b"\n"));
+        if before.len() > 2 * LOOK_BACK {
+            before.drain(..LOOK_BACK);
+        }
+        // One UTF-16 unit takes at most three bytes.
+        if kept.len() > 3 * room {
+            return Err(Unfit::TooLarge);
+        }
+    }
+    if kept.is_empty() && lines.first > 1 {
+        let unfinished = before.last().is_some_and(|&byte| byte != b'\n');
+        return Err(Unfit::TooShort { lines: line - 1 + usize::from(unfinished), wanted: lines.first });
+    }
+    let text = String::from_utf8(kept).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        Unfit::NotUtf8 { line: lines.first + valid.split(|&byte| byte == b'\n').count() - 1 }
+    })?;
+    vet(&text, room)?;
+    if !before.is_empty() && PRIVATE_KEY.is_match(&(String::from_utf8_lossy(&before) + text.as_str())) {
+        return Err(Unfit::PrivateKey);
+    }
+    Ok(text)
+}
+
+pub(super) fn vet(text: &str, room: usize) -> Result<(), Unfit> {
+    if units(text) > room {
+        Err(Unfit::TooLarge)
+    } else if PRIVATE_KEY.is_match(text) {
+        Err(Unfit::PrivateKey)
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,95 @@
+//! The folder that a caller may read from and write to, and nothing beyond it.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::credentials::is_credential;
+use crate::failure::{Failure, Kind, Result};
+use crate::paths;
+
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    root: PathBuf,
+}
+
+/// A path known to be inside the workspace. Nothing need exist there.
+#[derive(Clone, Debug)]
+pub struct Place {
+    /// As the caller knows it: relative to the workspace, with forward slashes.
+    pub name: String,
+    /// Absolute, with every link resolved.
+    pub path: PathBuf,
+}
+
+impl Place {
+    /// Neither a link's name nor its target may be that of a credential file.
+    pub fn is_credential(&self) -> bool {
+        is_credential(&self.path) || is_credential(Path::new(&self.name))
+    }
+}
+
+impl Workspace {
+    pub fn open(root: &Path) -> Result<Self> {
+        dunce::canonicalize(root).ok().filter(|root| root.is_dir()).map(|root| Self { root }).ok_or_else(
+            || {
+                Failure::new(Kind::Usage, format!("The workspace {} is not a folder.", root.display()))
+                    .help("Work in a folder that exists, or put the text in `prompt`.")
+            },
+        )
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The top of the git working tree that holds the workspace.
+    pub fn repository(&self) -> Option<&Path> {
+        self.root.ancestors().find(|folder| folder.join(".git").exists())
+    }
+
+    /// Finds where a path, as people type it, really leads.
+    pub fn locate(&self, typed: &str) -> Result<Place> {
+        self.confine(&self.absolute(typed)).map_err(|cause| {
+            Failure::new(Kind::Usage, format!("{typed} {cause}."))
+                .help(format!("Name a project file inside {}.", self.root.display()))
+        })
+    }
+
+    /// Resolves `~`, `.` and `..` without touching the disk.
+    pub(super) fn absolute(&self, typed: &str) -> PathBuf {
+        let mut path = PathBuf::new();
+        for component in self.root.join(paths::expand(&typed.replace('\\', "/"))).components() {
+            match component {
+                Component::ParentDir => _ = path.pop(),
+                other => path.push(other),
+            }
+        }
+        path
+    }
+
+    pub(super) fn confine(&self, path: &Path) -> Result<Place, &'static str> {
+        const OUTSIDE: &str = "is outside the workspace";
+        // Windows signs in to another machine merely to look at a path on it.
+        if path.to_string_lossy().starts_with(r"\\") && !path.starts_with(&self.root) {
+            return Err(OUTSIDE);
+        }
+        let real = resolve_links(path).ok_or("leads through a broken link")?;
+        let real_name = self.name_of(&real).ok_or(OUTSIDE)?;
+        if real_name.split('/').any(|part| part.eq_ignore_ascii_case(".git")) {
+            return Err("is inside git's own files");
+        }
+        Ok(Place { name: self.name_of(path).unwrap_or(real_name), path: real })
+    }
+
+    pub(super) fn name_of(&self, path: &Path) -> Option<String> {
+        let relative = path.strip_prefix(&self.root).ok()?;
+        Some(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+    }
+}
+
+/// Canonicalizes as much of the path as exists.
+fn resolve_links(path: &Path) -> Option<PathBuf> {
+    let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+    let mut real = dunce::canonicalize(existing).ok()?;
+    real.extend(path.strip_prefix(existing).ok()?);
+    Some(real)
+}
