@@ -1,0 +1,2 @@
+// Generated from src/node/ by `npm run build`.
+export {}
