@@ -1,0 +1,6 @@
+// The end-to-end harness. docs/development.md lists what it offers.
+export { defer, temporaryFolder, until, writeFiles } from './basics.js'
+export { startGateway } from './gateway.js'
+export { createHome } from './home.js'
+export { call, say, startParent } from './parent.js'
+export { closedUrl, serve } from './server.js'

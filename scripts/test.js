@@ -1,0 +1,19 @@
+// npm test -- [--debug] [--grep PATTERN] [FILE...]
+import { parseArgs } from 'node:util'
+import { node } from './lib/dsh.js'
+import { root } from './lib/project.js'
+import { main, run } from './lib/run.js'
+import { setUp } from './lib/template.js'
+
+await main(async () => {
+  const { values, positionals: files } = parseArgs({
+    options: { debug: { type: 'boolean' }, grep: { type: 'string' } },
+    allowPositionals: true,
+  })
+  await setUp(values)
+  if (files.length === 0 && !values.grep)
+    await run('cargo', ['test', '--locked'], { cwd: root, stdio: 'inherit' })
+  const filter = values.grep ? [`--test-name-pattern=${values.grep}`] : []
+  const suites = files.length > 0 ? files : ['__test__/**/*.test.js']
+  await run(node, ['--test', '--test-reporter=spec', ...filter, ...suites], { cwd: root, stdio: 'inherit' })
+})
