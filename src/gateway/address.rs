@@ -1,19 +1,138 @@
 //! A gateway's address, as people write or paste it.
 
 use std::fmt;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use serde::Deserialize;
-use url::Url;
+use url::{Host, Position, Url};
+
+use super::network::is_nearby;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Address(Url);
+pub struct Address {
+    origin: Url,
+    /// The path that `/chat/completions` and `/models` follow, such as `/v1`.
+    base: String,
+}
+
+const CHAT: &str = "/chat/completions";
 
 impl Address {
     pub fn parse(typed: &str) -> Option<Self> {
-        let url = Url::parse(typed).ok()?;
-        matches!(url.scheme(), "http" | "https").then_some(Self(url))
+        let mut origin = with_scheme(&tidy(typed)?)?;
+        let is_plain =
+            origin.username().is_empty() && origin.password().is_none() && origin.query().is_none();
+        if !is_plain || !matches!(origin.scheme(), "http" | "https") || origin.port() == Some(0) {
+            return None;
+        }
+        match origin.host()? {
+            // A scheme that lost its colon or a slash.
+            Host::Domain("http" | "https") => return None,
+            // Servers print the address that they listen on, and Windows cannot connect to it.
+            Host::Ipv4(Ipv4Addr::UNSPECIFIED) => origin.set_ip_host(Ipv4Addr::LOCALHOST.into()).ok()?,
+            Host::Ipv6(Ipv6Addr::UNSPECIFIED) => origin.set_ip_host(Ipv6Addr::LOCALHOST.into()).ok()?,
+            _ => {}
+        }
+        let segments = origin.path_segments()?.filter(|segment| !segment.is_empty());
+        let base = base_of(&segments.flat_map(|segment| ["/", segment]).collect::<String>());
+        origin.set_path("");
+        origin.set_fragment(None);
+        Some(Self { origin, base })
     }
+
+    pub(super) fn chat(&self) -> Url {
+        self.at(&self.base, CHAT)
+    }
+
+    pub(super) fn models(&self) -> Url {
+        self.at(&self.base, "/models")
+    }
+
+    pub(super) fn health(&self) -> Url {
+        self.at(before_version(&self.base).unwrap_or(&self.base), "/healthz")
+    }
+
+    pub(super) fn is_https(&self) -> bool {
+        self.origin.scheme() == "https"
+    }
+
+    pub(super) fn host(&self) -> Host<&str> {
+        self.origin.host().expect("an http address has a host")
+    }
+
+    pub(super) fn port(&self) -> u16 {
+        self.origin.port_or_known_default().expect("an http address has a port")
+    }
+
+    /// A file name that every spelling of this listener shares.
+    pub(super) fn listener(&self) -> String {
+        let host = match self.host() {
+            Host::Ipv4(Ipv4Addr::LOCALHOST) | Host::Ipv6(Ipv6Addr::LOCALHOST) => "localhost".into(),
+            host => host.to_string().replace(|c: char| !c.is_ascii_alphanumeric(), "_"),
+        };
+        format!("{host}-{}", self.port())
+    }
+
+    fn at(&self, base: &str, route: &str) -> Url {
+        let mut url = self.origin.clone();
+        url.set_path(&[base, route].concat());
+        url
+    }
+}
+
+/// Undoes what chat apps and Chinese keyboards do to an address.
+fn tidy(typed: &str) -> Option<String> {
+    let narrow = |c| match c {
+        '！'..='～' => char::from_u32(u32::from(c) - 0xFEE0),
+        '。' => Some('.'),
+        '\u{200B}' | '\u{FEFF}' => None,
+        _ => Some(c),
+    };
+    let typed: String = typed.chars().filter_map(narrow).collect();
+    let typed = typed.trim_matches(|c: char| c.is_whitespace() || "\"'`“”‘’「」<>,;.".contains(c));
+    let typed = typed.split(':').map(str::trim).collect::<Vec<_>>().join(":");
+    (!typed.contains(char::is_whitespace)).then_some(typed)
+}
+
+fn with_scheme(typed: &str) -> Option<Url> {
+    if typed.contains("://") {
+        return Url::parse(typed).ok();
+    }
+    // Neither a path nor a lone number may be read as a host.
+    let authority = typed.split(['/', '\\']).next().filter(|authority| !authority.is_empty())?;
+    let port = authority.trim_start_matches(':');
+    if port.bytes().all(|byte| byte.is_ascii_digit()) {
+        let port: u16 = port.parse().ok()?;
+        return Url::parse(&format!("http://127.0.0.1:{port}{}", &typed[authority.len()..])).ok();
+    }
+    let plain = Url::parse(&format!("http://{typed}")).ok()?;
+    let is_public = plain.port().is_none() && !authority.ends_with(":80") && !is_nearby(&plain.host()?);
+    let is_named = authority.parse::<IpAddr>().is_err();
+    if plain.port() == Some(443) || (is_public && is_named) {
+        return Url::parse(&format!("https://{typed}")).ok();
+    }
+    Some(plain)
+}
+
+fn base_of(path: &str) -> String {
+    if let Some(base) = path.strip_suffix(CHAT) {
+        return base.into();
+    }
+    let routes = ["/models", "/completions", "/healthz", "/health"];
+    let root = routes.iter().find_map(|route| path.strip_suffix(route)).unwrap_or(path);
+    // Google's base is `/v1beta/openai`.
+    let is_versioned = before_version(root.trim_end_matches("/openai")).is_some();
+    if is_versioned { root.into() } else { format!("{root}/v1") }
+}
+
+/// `/api` for `/api/v3` or `/api/v1beta`.
+fn before_version(path: &str) -> Option<&str> {
+    let (root, last) = path.rsplit_once('/')?;
+    let number = last.strip_prefix('v')?;
+    let stage = number.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_stage = stage.is_empty() || stage.starts_with("alpha") || stage.starts_with("beta");
+    (stage.len() < number.len() && is_stage).then_some(root)
 }
 
 impl TryFrom<String> for Address {
@@ -24,8 +143,15 @@ impl TryFrom<String> for Address {
     }
 }
 
+/// The shortest spelling that means the same.
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0.as_str().trim_end_matches('/'))
+        let Self { origin, base } = self;
+        let origin = &origin[..Position::BeforePath];
+        let means_base = |path: &&str| base_of(path) == *base && !path.ends_with(['\'', ',', ';', '.']);
+        match base.strip_suffix("/v1").into_iter().chain([base.as_str()]).find(means_base) {
+            Some(path) => write!(f, "{origin}{path}"),
+            None => write!(f, "{origin}{base}{CHAT}"),
+        }
     }
 }

@@ -1,0 +1,165 @@
+//! Whether a gateway is up, and making sure that it is.
+
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use reqwest::{Response, StatusCode};
+use serde::Serialize;
+use tokio::time::{sleep, timeout};
+
+use super::complaint::Complaint;
+use super::network::{self, Route, root_cause};
+use super::{Address, Gateway};
+use crate::failure::{Failure, Kind, Result};
+
+const CACHE_WINDOW: Duration = Duration::from_secs(15);
+/// Some gateways answer a health check only after asking Tabbit. Holding the connection is proof enough.
+const SLOW: Duration = Duration::from_millis(250);
+/// A process that is going down can accept one last connection.
+const LAST_GASP: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Readiness {
+    Started,
+    AlreadyRunning,
+    Cached,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Status {
+    pub state: State,
+    /// Set while a gateway that we launched lives.
+    pub pid: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    Up,
+    /// Loading its model, or launched and not yet listening.
+    Loading,
+    Down,
+}
+
+/// Why a probe found no gateway.
+#[derive(Clone, Debug)]
+pub(super) enum Absence {
+    /// Nothing listens, so a launch could help.
+    Closed,
+    /// An unknown name, a bad certificate, a port that does not speak HTTP: a launch would change nothing.
+    Obstructed(String),
+}
+
+/// Whether any HTTP response to a keyless `GET /healthz` arrives in time.
+pub async fn ping(address: &Address, patience: Duration) -> bool {
+    matches!(timeout(patience, ask(address, patience)).await, Ok(Ok(Some(_))))
+}
+
+pub(super) async fn probe(address: &Address) -> Result<(), Absence> {
+    ask(address, SLOW).await.map(drop)
+}
+
+/// `None` when the port accepts connections but takes longer than `patience` to answer.
+async fn ask(address: &Address, patience: Duration) -> Result<Option<Response>, Absence> {
+    let route = Route::to(address).await;
+    if route != Route::Proxy {
+        let sockets =
+            network::resolve(address).await.map_err(|error| Absence::Obstructed(error.to_string()))?;
+        if !network::listens(&sockets).await {
+            return Err(Absence::Closed);
+        }
+    }
+    let response =
+        async { timeout(patience, route.client()?.get(address.health()).send()).await.ok().transpose() };
+    response.await.map_err(|error| Absence::Obstructed(root_cause(&error)))
+}
+
+#[derive(Default)]
+pub(super) struct Health {
+    alive_at: Mutex<Option<Instant>>,
+    last_probe: tokio::sync::Mutex<Option<(Instant, Result<(), Absence>)>>,
+}
+
+impl Health {
+    pub fn confirm(&self) {
+        *self.alive_at.lock() = Some(Instant::now());
+    }
+
+    pub fn doubt(&self) {
+        *self.alive_at.lock() = None;
+    }
+
+    /// Callers who ask at the same time share one probe, since each may cost a call to Tabbit.
+    pub async fn probe(&self, address: &Address) -> Result<(), Absence> {
+        let asked = Instant::now();
+        let mut last = self.last_probe.lock().await;
+        match &*last {
+            Some((ended, found)) if *ended > asked => found.clone(),
+            _ => {
+                let found = probe(address).await;
+                *last = Some((Instant::now(), found.clone()));
+                found
+            }
+        }
+    }
+}
+
+impl Gateway {
+    /// Makes sure that the gateway is up, launching it if the settings allow.
+    pub async fn ensure(&self) -> Result<Readiness> {
+        let health = &self.shared.health;
+        if health.alive_at.lock().is_some_and(|seen| seen.elapsed() < CACHE_WINDOW) {
+            return Ok(Readiness::Cached);
+        }
+        let mut found = health.probe(self.address()).await;
+        if let Err(Absence::Obstructed(_)) = found {
+            sleep(LAST_GASP).await;
+            found = health.probe(self.address()).await;
+        }
+        let readiness = match found {
+            Ok(()) => Readiness::AlreadyRunning,
+            Err(_) if self.starts_itself() => self.start().await?,
+            Err(absence) => return Err(self.unreachable(&absence)),
+        };
+        health.confirm();
+        if self.starts_itself() {
+            self.journal().settle();
+        }
+        Ok(readiness)
+    }
+
+    pub async fn status(&self) -> Status {
+        let (found, pid) = tokio::join!(ask(self.address(), SLOW), self.launched_pid());
+        let state = match found {
+            Ok(Some(response)) if response.status() == StatusCode::SERVICE_UNAVAILABLE => {
+                if Complaint::read(response).await.is_loading() { State::Loading } else { State::Up }
+            }
+            Ok(_) => State::Up,
+            Err(_) if pid.is_some() && self.journal().pending().is_some() => State::Loading,
+            Err(_) => State::Down,
+        };
+        Status { state, pid }
+    }
+
+    fn starts_itself(&self) -> bool {
+        self.settings.gateway_auto_start && !self.settings.gateway_start_command.is_empty()
+    }
+
+    pub(super) fn unreachable(&self, absence: &Absence) -> Failure {
+        let address = self.address();
+        let Absence::Obstructed(cause) = absence else {
+            let remedy =
+                match (self.settings.gateway_auto_start, self.settings.gateway_start_command.is_empty()) {
+                    (false, true) => "set gatewayAutoStart and gatewayStartCommand",
+                    (false, false) => "turn on gatewayAutoStart",
+                    (true, true) => "set gatewayStartCommand",
+                    (true, false) => "run `dsh-tabbit-brain gateway start`",
+                };
+            return Failure::new(Kind::Unreachable, format!("No gateway is running at {address}."))
+                .help(format!("Start it, or {remedy}. If it is elsewhere, change gatewayUrl."));
+        };
+        Failure::new(Kind::Unreachable, format!("The gateway at {address} cannot be reached: {cause}."))
+            .help("Check the scheme, host and port in gatewayUrl, and that the gateway stays up.")
+    }
+}

@@ -1,0 +1,51 @@
+//! The gateway's key: how it is sent, and how it is kept out of messages.
+
+use reqwest::RequestBuilder;
+
+use crate::failure::{Failure, Kind, Result};
+
+/// Anything shorter is a placeholder, and hiding it would garble ordinary words.
+const SHORTEST_SECRET: usize = 4;
+
+#[derive(Clone, Default)]
+pub struct Key(String);
+
+impl Key {
+    pub fn new(pasted: &str) -> Self {
+        let bare = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{FEFF}');
+        let pasted = pasted.trim_matches(bare);
+        let key = match pasted.split_once(' ') {
+            Some((scheme, key)) if scheme.eq_ignore_ascii_case("bearer") => key.trim_matches(bare),
+            _ => pasted,
+        };
+        Self(key.into())
+    }
+
+    pub fn value(&self) -> Option<&str> {
+        (!self.0.is_empty()).then_some(&self.0)
+    }
+
+    /// Refuses a key that no header can carry. `name` is where it came from.
+    pub fn check(&self, name: &str) -> Result<()> {
+        if self.0.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+            return Ok(());
+        }
+        let message = format!("The key in {name} holds a line break or a character outside ASCII.");
+        Err(Failure::new(Kind::Settings, message).help(format!("Set {name} to the key alone.")))
+    }
+
+    pub fn sign(&self, request: RequestBuilder) -> RequestBuilder {
+        match self.value() {
+            Some(key) => request.bearer_auth(key),
+            None => request,
+        }
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        redact(text, &self.0)
+    }
+}
+
+pub fn redact(text: &str, secret: &str) -> String {
+    if secret.len() < SHORTEST_SECRET { text.into() } else { text.replace(secret, "[hidden]") }
+}

@@ -1,0 +1,202 @@
+//! Launching a gateway once, however many callers and processes want it, and stopping it again.
+
+mod environment;
+mod journal;
+mod log;
+mod processes;
+mod spawn;
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::time::{Duration, Instant, SystemTime};
+use std::{io, panic};
+
+use tokio::time::sleep;
+
+use self::journal::{Exit, Journal, Launch};
+use self::processes::Processes;
+use super::health::{Absence, probe};
+use super::{Gateway, Readiness};
+use crate::failure::{Failure, Kind, Result};
+use crate::fingerprint::fingerprint;
+
+const POLL: Duration = Duration::from_millis(5);
+/// How often to look whether another caller's launch still lives. Listing processes is not free.
+const RECHECK: Duration = Duration::from_millis(500);
+
+impl Gateway {
+    /// Launches the gateway, or waits for the launch that is under way.
+    pub(super) async fn start(&self) -> Result<Readiness> {
+        let (asked, began) = (SystemTime::now(), Instant::now());
+        let deadline = began + self.settings.gateway_start_timeout;
+        let Some(_lock) = self.lock_unless_up(deadline).await? else { return Ok(Readiness::AlreadyRunning) };
+        let readiness = loop {
+            let Err(absence) = probe(self.address()).await else { break Readiness::AlreadyRunning };
+            let (readiness, until) = match absence {
+                _ if self.is_under_way(asked).await => {
+                    (Readiness::AlreadyRunning, deadline.min(Instant::now() + RECHECK))
+                }
+                Absence::Obstructed(_) => return Err(self.unreachable(&absence)),
+                Absence::Closed => {
+                    self.spawn(&self.survivors().await)?;
+                    (Readiness::Started, deadline)
+                }
+            };
+            if self.answers_by(until).await? {
+                break readiness;
+            }
+            if Instant::now() >= deadline {
+                return Err(self.timed_out().await);
+            }
+        };
+        // Before the lock goes, so that its next holder does not take this launch for one still starting.
+        self.journal().settle();
+        tracing::info!(address = %self.address(), ?readiness, ms = began.elapsed().as_millis(), "gateway ready");
+        Ok(readiness)
+    }
+
+    async fn lock_unless_up(&self, deadline: Instant) -> Result<Option<File>> {
+        loop {
+            if let Some(lock) = self.journal().try_lock().map_err(|error| self.unwritable(&error))? {
+                return Ok(Some(lock));
+            }
+            if self.shared.health.probe(self.address()).await.is_ok() {
+                return Ok(None);
+            }
+            if Instant::now() >= deadline {
+                return Err(self.timed_out().await);
+            }
+            sleep(POLL).await;
+        }
+    }
+
+    /// Whether an earlier launch of the same command speaks for a caller who came at `asked`.
+    async fn is_under_way(&self, asked: SystemTime) -> bool {
+        match self.journal().pending().filter(|launch| launch.recipe == self.recipe()) {
+            None => false,
+            // Those who were waiting share its failure; later callers try again.
+            Some(Launch { exit: Some(Exit { success: false, at, .. }), .. }) => asked <= at,
+            // `docker start` leaves no process of ours to look for.
+            Some(Launch { exit: Some(_), at, .. }) if asked < at + self.settings.gateway_start_timeout => {
+                true
+            }
+            Some(_) => self.with_processes(|processes| processes.any_marked()).await,
+        }
+    }
+
+    /// Fails as soon as the start command does.
+    async fn answers_by(&self, until: Instant) -> Result<bool> {
+        while probe(self.address()).await.is_err() {
+            if let Some(exit) =
+                self.journal().pending().and_then(|launch| launch.exit).filter(|exit| !exit.success)
+            {
+                return Err(self.exited(&exit).await);
+            }
+            if Instant::now() >= until {
+                return Ok(false);
+            }
+            sleep(POLL).await;
+        }
+        Ok(true)
+    }
+
+    fn recipe(&self) -> String {
+        fingerprint(&format!("{}\0{}", self.settings.gateway_start_command, self.settings.gateway_start_cwd))
+    }
+
+    /// Ends the gateway that we launched, with its children, and returns its process id.
+    pub async fn stop(&self) -> Result<u32> {
+        let shells = self.journal().shells();
+        let stopped = self.with_processes(move |processes| processes.end(&shells)).await?;
+        self.journal().forget();
+        self.shared.health.doubt();
+        tracing::info!(address = %self.address(), pid = stopped, "gateway stopped");
+        stopped.ok_or_else(|| {
+            let message = format!("No gateway that this plugin launched is running at {}.", self.address());
+            Failure::new(Kind::Usage, message)
+                .help("One that was started by hand, or handed to Docker or a service manager, must be stopped there.")
+        })
+    }
+
+    pub fn log_path(&self) -> PathBuf {
+        self.journal().log()
+    }
+
+    pub(super) fn journal(&self) -> Journal {
+        Journal::of(self.address())
+    }
+
+    pub(super) async fn launched_pid(&self) -> Option<u32> {
+        let shells = self.journal().shells();
+        if shells.is_empty() {
+            return None;
+        }
+        self.with_processes(move |processes| processes.leader(&shells)).await
+    }
+
+    /// Earlier launches that left something running, which `stop` must still find.
+    async fn survivors(&self) -> Vec<u32> {
+        let shells = self.journal().shells();
+        if shells.is_empty() {
+            return shells;
+        }
+        self.with_processes(move |processes| {
+            shells.into_iter().filter(|&shell| processes.leader(&[shell]).is_some()).collect()
+        })
+        .await
+    }
+
+    async fn with_processes<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(Processes) -> T + Send + 'static,
+    ) -> T {
+        let mark = self.journal().mark();
+        let task = tokio::task::spawn_blocking(move || work(Processes::list(&mark)));
+        task.await.unwrap_or_else(|error| panic::resume_unwind(error.into_panic()))
+    }
+
+    async fn exited(&self, exit: &Exit) -> Failure {
+        log::drained(&self.journal()).await;
+        tracing::warn!(address = %self.address(), status = exit.status, "start command failed");
+        let message = format!(
+            "The start command for {} ended with {}.{}",
+            self.address(),
+            exit.status,
+            self.last_output()
+        );
+        Failure::new(Kind::Unreachable, message).help("Correct gatewayStartCommand or gatewayStartCwd.")
+    }
+
+    async fn timed_out(&self) -> Failure {
+        let (address, ms) = (self.address(), self.settings.gateway_start_timeout.as_millis());
+        tracing::warn!(%address, ms, "start timed out");
+        let running = self.launched_pid().await.map(|pid| {
+            format!(" It is still running as process {pid}; `dsh-tabbit-brain gateway stop` ends it.")
+        });
+        let message = format!(
+            "The gateway was launched but did not answer at {address} within {ms} ms.{}{}",
+            running.unwrap_or_default(),
+            self.last_output()
+        );
+        Failure::new(Kind::Unreachable, message).help(
+            "Check that gatewayStartCommand serves the port in gatewayUrl, or raise gatewayStartTimeoutMs.",
+        )
+    }
+
+    fn last_output(&self) -> String {
+        let log = self.log_path();
+        match log::tail(&log, |text| environment::redact(&self.key.redact(text))) {
+            Some(tail) => format!(" The end of its output, from {}:\n{tail}\n", log.display()),
+            None => " It printed nothing.".into(),
+        }
+    }
+
+    fn unwritable(&self, error: &io::Error) -> Failure {
+        let message = format!(
+            "The gateway was not launched: {} cannot be written ({error}).",
+            self.journal().folder().display()
+        );
+        Failure::new(Kind::Host, message)
+            .help("Set DSH_TABBIT_BRAIN_STATE to a folder that you can write to.")
+    }
+}
