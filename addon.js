@@ -32,7 +32,7 @@ function load() {
     if (size !== built.size) throw new Error(`${file} is corrupt: it has ${size} bytes, not ${built.size}`)
     return require(process.platform === 'win32' ? copyOutOfPackage(file, built.sha256) : file)
   } catch (error) {
-    const reason = /** @type {Error} */ (error).message.trim()
+    const reason = /** @type {Error} */ (error).message.trim().replace(/\.$/, '')
     throw /GLIBC_|ld-linux|libc\.|Error relocating/.test(reason)
       ? failure(`it was built for another C library than this system's (${reason})`, BUILD, error)
       : failure(reason, REINSTALL, error)

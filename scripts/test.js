@@ -1,4 +1,4 @@
-// npm test -- [--debug] [--grep PATTERN] [FILE...]
+// npm test -- [--debug] [--target TRIPLE] [--grep PATTERN] [FILE...]
 import { parseArgs } from 'node:util'
 import { node } from './lib/dsh.js'
 import { root } from './lib/project.js'
@@ -7,7 +7,7 @@ import { setUp } from './lib/template.js'
 
 await main(async () => {
   const { values, positionals: files } = parseArgs({
-    options: { debug: { type: 'boolean' }, grep: { type: 'string' } },
+    options: { debug: { type: 'boolean' }, target: { type: 'string' }, grep: { type: 'string' } },
     allowPositionals: true,
   })
   await setUp(values)

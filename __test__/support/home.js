@@ -1,8 +1,8 @@
-import { chmodSync, cpSync, mkdirSync } from 'node:fs'
+import { chmodSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { dsh, dshEnvironment, node } from '../../scripts/lib/dsh.js'
 import { start } from '../../scripts/lib/run.js'
-import { templateHome } from '../../scripts/lib/template.js'
+import { copyTemplate } from '../../scripts/lib/template.js'
 import { defer, PATIENCE_MS, temporaryFolder, writeFiles } from './basics.js'
 import { startGateway } from './gateway.js'
 import { startParent } from './parent.js'
@@ -28,7 +28,7 @@ export async function createHome(t, options = {}) {
   const { script, answer, settings, otherSettings, credentials, presets = {}, patch, files = {} } = options
   const [parent, gateway] = await Promise.all([startParent(t, script), startGateway(t, answer)])
   const home = new Home(t, parent, gateway, options.env)
-  if (options.plugin !== false) cpSync(templateHome, home.path, { recursive: true, verbatimSymlinks: true })
+  if (options.plugin !== false) copyTemplate(home.path)
   home.writeSettings(settings, otherSettings)
   if (credentials) home.writeCredentials(credentials)
   for (const [id, rows] of Object.entries(presets)) home.writePreset(id, rows)

@@ -1,6 +1,8 @@
 // The end-to-end harness. docs/development.md lists what it offers.
+
+export { closedUrl } from '../../scripts/lib/loopback.js'
 export { defer, temporaryFolder, until, writeFiles } from './basics.js'
 export { startGateway } from './gateway.js'
 export { createHome } from './home.js'
 export { call, say, startParent } from './parent.js'
-export { closedUrl, serve } from './server.js'
+export { serve } from './server.js'

@@ -1,5 +1,5 @@
-import { once } from 'node:events'
 import { createServer } from 'node:http'
+import { listen } from '../../scripts/lib/loopback.js'
 import { defer } from './basics.js'
 
 /**
@@ -16,25 +16,11 @@ export async function serve(t, handle) {
       response.destroy()
     }
   })
-  await listen(server, 0)
-  const { port } = server.address()
+  const port = await listen(server)
   const stop = () => new Promise((resolve) => server.close(() => resolve()).closeAllConnections())
   defer(t, async () => {
     await stop()
     if (errors.length > 0) throw errors[0]
   })
   return { url: `http://127.0.0.1:${port}`, port, stop, start: () => listen(server, port) }
-}
-
-/** A loopback URL on which nothing listens. */
-export async function closedUrl() {
-  const server = createServer()
-  await listen(server, 0)
-  const { port } = server.address()
-  await once(server.close(), 'close')
-  return `http://127.0.0.1:${port}`
-}
-
-function listen(server, port) {
-  return once(server.listen(port, '127.0.0.1'), 'listening')
 }

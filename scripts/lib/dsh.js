@@ -1,7 +1,7 @@
 // The pinned DSH, with the Node and pnpm that it needs, kept apart from whatever the user has installed.
 import { copyFileSync, readFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
-import { cache, cached, root, sha256 } from './project.js'
+import { cache, cached, packed, root, sha256 } from './project.js'
 import { npm, run } from './run.js'
 
 const NODE_VERSION = '24.24.0'
@@ -28,18 +28,15 @@ export function installTools(folder, packages) {
   })
 }
 
-export function installNode() {
-  return installTools(tools, [`${nodePackage}@${NODE_VERSION}`, `pnpm@${PNPM_VERSION}`])
-}
-
 export async function installDsh() {
-  await installNode()
+  await installTools(tools, [`${nodePackage}@${NODE_VERSION}`, `pnpm@${PNPM_VERSION}`])
   const pinned = join(root, 'scripts/dsh-host')
   await cached(host, sha256(readFileSync(join(pinned, 'pnpm-lock.yaml'))), async () => {
     console.error('Installing DSH')
     for (const file of ['package.json', 'pnpm-lock.yaml']) copyFileSync(join(pinned, file), join(host, file))
     const pnpm = join(tools, 'node_modules/pnpm/bin/pnpm.cjs')
-    await run(node, [pnpm, 'install', '--frozen-lockfile'], { cwd: host, env: toolEnvironment() })
+    const args = ['install', '--frozen-lockfile', '--store-dir', join(cache, 'pnpm-store')]
+    await run(node, [pnpm, ...args], { cwd: host, env: toolEnvironment() })
   })
 }
 
@@ -51,7 +48,8 @@ export function toolEnvironment() {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(DSH_|DEEPSEEK_|TABBIT_|NODE_TEST_|PATH$)/i.test(name),
   )
-  const store = join(cache, 'pnpm-store')
+  // A lasting store would keep every addon ever built.
+  const store = join(packed, 'store')
   return {
     ...Object.fromEntries(inherited),
     PATH: [dirname(node), join(tools, 'node_modules/.bin'), process.env.PATH].join(delimiter),

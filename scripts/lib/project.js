@@ -6,11 +6,11 @@ import { npm } from './run.js'
 
 export const root = fileURLToPath(new URL('../..', import.meta.url))
 
-/** What is made from this checkout's own files. */
-export const scratch = join(root, '.cache')
+/** What is made from this checkout's tarball, and thrown away when that changes. */
+export const packed = join(root, '.cache/packed')
 
 /** Downloads, which several checkouts can share. */
-export const cache = resolve(process.env.DSH_TABBIT_BRAIN_CACHE || scratch)
+export const cache = resolve(process.env.DSH_TABBIT_BRAIN_CACHE || join(root, '.cache'))
 
 /** @param {string | Buffer} content */
 export const sha256 = (content) => createHash('sha256').update(content).digest('hex')

@@ -17,7 +17,9 @@ export function start(program, args, options) {
   child.stderr?.setEncoding('utf8').on('data', (text) => (output.stderr += text))
   /** @type {Promise<Exit>} */
   const exited = new Promise((resolve, reject) => {
-    child.on('error', (error) => reject(new Error(`Cannot run ${program}: ${error.message}`)))
+    child.on('error', (error) =>
+      reject(new Error(`Cannot run ${program}. Is it installed? (${error.message})`)),
+    )
     child.on('close', (code) => resolve(Object.assign(output, { code })))
   })
   return { child, output, exited }

@@ -1,28 +1,31 @@
 // A DSH home with the packed plugin added to both profiles. Runs copy it, and never boot it.
-import { readdirSync, readFileSync, renameSync, statSync } from 'node:fs'
+import { cpSync, readdirSync, readFileSync, renameSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { buildAddon } from './addon.js'
 import { dsh, installDsh, node, toolEnvironment } from './dsh.js'
-import { cached, readJson, root, scratch, sha256 } from './project.js'
+import { cached, packed, readJson, root, sha256 } from './project.js'
 import { npm, run } from './run.js'
 
-const folder = join(scratch, 'packed')
-
-export const tarball = join(folder, 'dsh-tabbit-brain.tgz')
-export const templateHome = join(folder, 'home')
+export const tarball = join(packed, 'dsh-tabbit-brain.tgz')
+const templateHome = join(packed, 'home')
 
 /**
  * Brings the addon, DSH, the tarball and the template home up to date.
- * @param {{ debug?: boolean }} [options]
+ * @param {Parameters<typeof buildAddon>[0]} [options]
  */
 export async function setUp(options) {
   const [build] = await Promise.all([buildAddon(options), installDsh()])
-  await cached(folder, sha256(build.sha256 + shippedSources()), async () => {
+  await cached(packed, sha256(build.sha256 + shippedSources()), async () => {
     console.error('Packing the plugin and adding it to DSH')
-    await npm(['pack', '--ignore-scripts', '--pack-destination', folder], { cwd: root })
-    renameSync(join(folder, `dsh-tabbit-brain-${readJson(join(root, 'package.json')).version}.tgz`), tarball)
+    await npm(['pack', '--ignore-scripts', '--pack-destination', packed], { cwd: root })
+    renameSync(join(packed, `dsh-tabbit-brain-${readJson(join(root, 'package.json')).version}.tgz`), tarball)
     await Promise.all(['headless', 'web'].map(addPlugin))
   })
+}
+
+/** @param {string} home */
+export function copyTemplate(home) {
+  cpSync(templateHome, home, { recursive: true, verbatimSymlinks: true })
 }
 
 /** @param {string} profile */
