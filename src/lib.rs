@@ -5,6 +5,7 @@
 
 pub mod delegation;
 pub mod diagnostics;
+pub mod draft;
 pub mod failure;
 pub mod fingerprint;
 pub mod gateway;

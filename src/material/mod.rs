@@ -13,10 +13,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 pub use attachment::{Attachment, fence_length};
-pub use credentials::PRIVATE_KEY;
+pub use credentials::{PRIVATE_KEY, is_credential};
 use pattern::Pattern;
 pub use read::{Lines, Unfit, read};
-pub use workspace::{Place, Workspace};
+pub use workspace::{Place, Workspace, without_dots};
 
 use crate::delegation::budget::Share;
 use crate::failure::{Failure, Kind, Result};

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
-use ignore::{IncrementalIgnore, WalkBuilder};
+use ignore::IncrementalIgnore;
 
 use super::{Place, Workspace};
 use crate::failure::{Failure, Kind, Result};
@@ -53,7 +53,7 @@ impl Search {
     }
 
     pub fn run(&self, workspace: &Workspace, typed: &str) -> Result<Found> {
-        let mut rules = ignore_rules(workspace);
+        let mut rules = workspace.ignore_rules();
         let mut found = Found::default();
         let mut folders = vec![(self.base.clone(), 1)];
         while let Some((folder, depth)) = folders.pop() {
@@ -99,14 +99,6 @@ fn is_plain(target: &Place, workspace: &Workspace, rules: &mut IncrementalIgnore
     workspace.name_of(&target.path).is_some_and(|name| {
         !name.split('/').any(|part| part.starts_with('.')) && !rules.matched(&name, false).is_ignore()
     })
-}
-
-/// Ignore files count from the top of the repository or, without one, from the workspace.
-fn ignore_rules(workspace: &Workspace) -> IncrementalIgnore {
-    let in_repository = workspace.repository().is_some();
-    let mut builder = WalkBuilder::new(workspace.root());
-    builder.hidden(false).parents(in_repository).require_git(in_repository).current_dir(workspace.root());
-    builder.build_matchers().remove(0)
 }
 
 fn unreadable(folder: &Path, error: &std::io::Error) -> Failure {

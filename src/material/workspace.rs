@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use ignore::{IncrementalIgnore, WalkBuilder};
+
 use super::credentials::is_credential;
 use crate::failure::{Failure, Kind, Result};
 use crate::paths;
@@ -46,6 +48,14 @@ impl Workspace {
         self.root.ancestors().find(|folder| folder.join(".git").exists())
     }
 
+    /// Ignore files count from the top of the repository or, without one, from the workspace.
+    pub fn ignore_rules(&self) -> IncrementalIgnore {
+        let in_repository = self.repository().is_some();
+        let mut builder = WalkBuilder::new(&self.root);
+        builder.hidden(false).parents(in_repository).require_git(in_repository).current_dir(&self.root);
+        builder.build_matchers().remove(0)
+    }
+
     /// Finds where a path, as people type it, really leads.
     pub fn locate(&self, typed: &str) -> Result<Place> {
         self.confine(&self.absolute(typed)).map_err(|cause| {
@@ -56,14 +66,7 @@ impl Workspace {
 
     /// Resolves `~`, `.` and `..` without touching the disk.
     pub(super) fn absolute(&self, typed: &str) -> PathBuf {
-        let mut path = PathBuf::new();
-        for component in self.root.join(paths::expand(&typed.replace('\\', "/"))).components() {
-            match component {
-                Component::ParentDir => _ = path.pop(),
-                other => path.push(other),
-            }
-        }
-        path
+        without_dots(&self.root.join(paths::expand(&typed.replace('\\', "/"))))
     }
 
     pub(super) fn confine(&self, path: &Path) -> Result<Place, &'static str> {
@@ -80,10 +83,23 @@ impl Workspace {
         Ok(Place { name: self.name_of(path).unwrap_or(real_name), path: real })
     }
 
-    pub(super) fn name_of(&self, path: &Path) -> Option<String> {
+    /// The path from the workspace's root, with forward slashes.
+    pub fn name_of(&self, path: &Path) -> Option<String> {
         let relative = path.strip_prefix(&self.root).ok()?;
         Some(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
     }
+}
+
+/// An absolute path with each `..` taken back.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => _ = plain.pop(),
+            other => plain.push(other),
+        }
+    }
+    plain
 }
 
 /// Canonicalizes as much of the path as exists.

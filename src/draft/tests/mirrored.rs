@@ -1,0 +1,146 @@
+//! What checks find in the worktree, and what they cannot reach from it.
+
+use std::collections::BTreeMap;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+use super::rig::{Child, Parent, block};
+
+/// Drafts the target, and panics with the check's output unless every line of it succeeds.
+async fn passes(parent: &Parent, target: &str, check: &str) {
+    let (check, child) = (format!("set -ex\n{check}"), Child::saying([block("draft")]));
+    parent.draft(&[target], &[&check], &child).await.unwrap_or_else(|failure| panic!("{failure}"));
+    assert_eq!(parent.get(target), "draft\n");
+    assert!(!parent.path(".tabbit-drafts").exists());
+}
+
+fn contents(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+    let entries = ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
+    entries.map(|entry| (entry.path().to_owned(), fs::read(entry.path()).ok())).collect()
+}
+
+fn make_executable(path: &Path) {
+    fs::set_permissions(path, Permissions::from_mode(0o755)).unwrap();
+}
+
+#[tokio::test]
+async fn uncommitted_work_is_mirrored_and_git_is_out_of_reach() {
+    let parent = Parent::committed(&[("a", "a\n"), ("staged", "1"), ("edited", "1"), ("deleted", "1")]);
+    parent.put("edited", "stashed");
+    parent.git("stash -q");
+    for name in ["staged", "added", "edited", "-un\ntracked"] {
+        parent.put(name, "2");
+    }
+    parent.git("add staged added");
+    fs::remove_file(parent.path("deleted")).unwrap();
+    make_executable(&parent.path("a"));
+    for hook in ["post-checkout", "reference-transaction", "post-index-change", "pre-commit"] {
+        parent.put(&format!(".git/hooks/{hook}"), "#!/bin/sh\ntouch \"$0.fired\"\n");
+        make_executable(&parent.path(&format!(".git/hooks/{hook}")));
+    }
+    let before = contents(&parent.path(".git"));
+    let check = r#"
+        test "$(cat staged added edited ./-un*tracked)" = 2222; test ! -e deleted; test -x a
+        test "$(git diff --cached --name-only main | xargs)" = "added staged"
+        git stash clear; git branch other; git -c user.name=t -c user.email=t@example.invalid commit -qam draft"#;
+    passes(&parent, "a", check).await;
+    assert_eq!(contents(&parent.path(".git")), before);
+}
+
+#[tokio::test]
+async fn a_repository_needs_no_commit() {
+    let parent = Parent::with(&[]);
+    parent.git("init -q");
+    passes(&parent, "new/a", "test \"$(git status --porcelain)\" = '?? new/'").await;
+}
+
+#[tokio::test]
+async fn a_workspace_in_a_sub_folder_of_a_linked_worktree_sees_the_whole_repository() {
+    let mut parent = Parent::committed(&[("config", "top"), ("app/a", "a\n")]);
+    parent.git("worktree add -q -b side ../linked");
+    let git = parent.path(".git");
+    let before = contents(&git);
+    parent.root = parent.root.with_file_name("linked/app");
+    passes(&parent, "a", "grep draft a; grep top ../config; test $(git branch --show-current) = side").await;
+    assert_eq!(contents(&git), before);
+}
+
+#[tokio::test]
+async fn submodules_and_shallow_clones_are_mirrored() {
+    let library = Parent::committed(&[("lib", "1\n"), ("other", "other")]);
+    let mut parent = Parent::committed(&[("a", "a\n")]);
+    fs::rename(&library.root, parent.path("../library")).unwrap();
+    parent.git("submodule add -q ../library module");
+    parent.git("commit -qm second");
+    passes(&parent, "module/lib", "grep draft module/lib; grep other module/other; git status").await;
+
+    parent.git("clone -q --no-local --depth 1 . ../shallow");
+    parent.root = parent.root.with_file_name("shallow");
+    passes(&parent, "a", "git log --oneline | grep second").await;
+}
+
+#[tokio::test]
+async fn dependencies_are_usable_and_workspace_packages_are_the_draft() {
+    let parent = Parent::committed(&[(".gitignore", "node_modules/\n"), ("packages/own/a", "original\n")]);
+    parent.put("node_modules/tool/cli", "#!/bin/sh\necho ran\n");
+    parent.put("node_modules/.cache/old", "");
+    parent.put("node_modules/@scope/dep/index", "scoped");
+    parent.put("node_modules/.bin/plain", "");
+    make_executable(&parent.path("node_modules/tool/cli"));
+    symlink("../tool/cli", parent.path("node_modules/.bin/tool")).unwrap();
+    symlink("../../packages/own", parent.path("node_modules/@scope/own")).unwrap();
+    symlink(parent.path("packages/own"), parent.path("node_modules/absolute")).unwrap();
+    parent.put("../sibling", "outside");
+    symlink("../sibling", parent.path("sibling")).unwrap();
+    let before = contents(&parent.path("node_modules"));
+    let check = "
+        node_modules/.bin/tool | grep ran; grep scoped node_modules/@scope/dep/index; grep outside sibling
+        grep draft node_modules/@scope/own/a; grep draft node_modules/absolute/a
+        mkdir node_modules/.cache; touch node_modules/.cache/new; rm -rf node_modules/*";
+    passes(&parent, "packages/own/a", check).await;
+    assert_eq!(contents(&parent.path("node_modules")), before);
+
+    let refusal = parent.prepare(&["node_modules/tool/cli"], &["true"]).err().unwrap();
+    assert!(refusal.message.contains("is an installed dependency"), "{refusal}");
+}
+
+#[tokio::test]
+async fn python_finds_its_environment_and_the_drafted_sources() {
+    let parent =
+        Parent::committed(&[(".gitignore", ".venv\n"), ("pyproject.toml", ""), ("src/pkg/a", "a\n")]);
+    for name in [".venv/pyvenv.cfg", ".venv/CACHEDIR.TAG", ".venv/lib/site-packages/dep.py"] {
+        parent.put(name, "");
+    }
+    passes(
+        &parent,
+        "src/pkg/a",
+        "test -f .venv/lib/site-packages/dep.py; grep draft \"${PYTHONPATH%%:*}/pkg/a\"",
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn generated_files_are_copied_and_build_output_stays_in_the_worktree() {
+    let parent = Parent::committed(&[(".gitignore", "dist\ntarget\nbuild\ndata\n"), ("a", "a\n")]);
+    for name in ["dist/gen", "target/CACHEDIR.TAG", "build/CMakeCache.txt"] {
+        parent.put(name, "real");
+    }
+    fs::File::create(parent.path("data")).unwrap().set_len(40 << 20).unwrap();
+    let check = "grep real dist/gen; echo new > dist/gen; mkdir target build target/locked; touch target/locked/f; chmod 500 target/locked";
+    passes(&parent, "a", check).await;
+    assert!(parent.get("dist/gen") == "real" && !parent.path("target/locked").exists());
+
+    let failure = parent.draft(&["a"], &["cat data"], &Child::saying([block("x")])).await.unwrap_err();
+    assert!(
+        failure.message.contains("ran without these large ignored or unreadable paths: data."),
+        "{failure}"
+    );
+}
+
+#[test]
+fn a_link_in_place_of_the_drafts_folder_is_refused() {
+    let parent = Parent::committed(&[("precious/a", "")]);
+    symlink("precious", parent.path(".tabbit-drafts")).unwrap();
+    assert!(parent.prepare(&["a"], &[]).err().unwrap().message.contains("not a plain folder"));
+}
