@@ -127,7 +127,9 @@ impl<'a> Tools<'a> {
             return Ok(());
         }
         let output = super::output::tail(run.streams()[1].trim(), 500);
-        Err(Failure::new(Kind::Host, format!("The step \"{description}\" {}: {output}", run.ending())))
+        Err(Failure::new(Kind::Host, format!("The step \"{description}\" {}: {output}", run.ending())).help(
+            "Your shell must be able to run git and write in the workspace; otherwise leave out `checks`.",
+        ))
     }
 
     async fn call(&self, tool: &str, arguments: Value) -> Result<Value> {

@@ -220,10 +220,11 @@ fn gave_up(rounds: usize, setback: &Setback) -> Failure {
         let names = output::head(&setback.left_out.join(", "), 200);
         lines.push(format!("The checks ran without these large ignored or unreadable paths: {names}."));
     }
+    lines.push("Your files are untouched.".into());
     let help = if rounds < MAX_ROUNDS {
         "The draft leaves no room for a repair: name less in `write_to` and `files`, or raise inputLimitChars."
     } else {
         "Call again with more guidance in `prompt`, or finish it yourself."
     };
-    Failure::new(Kind::NoAnswer, lines.join("\n") + "\n").help(help)
+    Failure::new(Kind::NoAnswer, lines.join("\n")).help(help)
 }
