@@ -17,6 +17,8 @@ pub struct Address {
 }
 
 const CHAT: &str = "/chat/completions";
+/// What clings to an address that was copied out of a sentence or a file.
+const PUNCTUATION: [char; 14] = ['"', '\'', '`', '“', '”', '‘', '’', '「', '」', '<', '>', ',', ';', '.'];
 
 impl Address {
     pub fn parse(typed: &str) -> Option<Self> {
@@ -27,6 +29,10 @@ impl Address {
             return None;
         }
         match origin.host()? {
+            Host::Domain(name) if name.ends_with(PUNCTUATION) => {
+                let name = name.trim_end_matches(PUNCTUATION).to_owned();
+                origin.set_host(Some(&name)).ok()?;
+            }
             // A scheme that lost its colon or a slash.
             Host::Domain("http" | "https") => return None,
             // Servers print the address that they listen on, and Windows cannot connect to it.
@@ -90,7 +96,7 @@ fn tidy(typed: &str) -> Option<String> {
         _ => Some(c),
     };
     let typed: String = typed.chars().filter_map(narrow).collect();
-    let typed = typed.trim_matches(|c: char| c.is_whitespace() || "\"'`“”‘’「」<>,;.".contains(c));
+    let typed = typed.trim_matches(|c: char| c.is_whitespace() || PUNCTUATION.contains(&c));
     let typed = typed.split(':').map(str::trim).collect::<Vec<_>>().join(":");
     (!typed.contains(char::is_whitespace)).then_some(typed)
 }
@@ -148,10 +154,103 @@ impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { origin, base } = self;
         let origin = &origin[..Position::BeforePath];
-        let means_base = |path: &&str| base_of(path) == *base && !path.ends_with(['\'', ',', ';', '.']);
+        let means_base = |path: &&str| base_of(path) == *base && !path.ends_with(PUNCTUATION);
         match base.strip_suffix("/v1").into_iter().chain([base.as_str()]).find(means_base) {
             Some(path) => write!(f, "{origin}{path}"),
             None => write!(f, "{origin}{base}{CHAT}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_is_read_as_people_paste_it() {
+        let spellings: [(&str, &[&str]); 9] = [
+            (
+                "http://127.0.0.1:8787",
+                &[
+                    "127.0.0.1:8787",
+                    "8787",
+                    ":8787/v1",
+                    "http://127.0.0.1:8787/",
+                    "HTTP://127.0.0.1:8787//v1/",
+                    "http://127.0.0.1:8787/v1/chat/completions",
+                    "127.0.0.1:8787/v1/models",
+                    "0.0.0.0:8787",
+                    " \"http://127.0.0.1:8787\", ",
+                    "“http：//127。0。0。1：８７８７”",
+                    "<http://127.0.0.1: 8787>",
+                    "http://127.0.0.1:8787/healthz",
+                    "http://127.0.0.1:8787/#/",
+                    "\u{FEFF}127.0.0.1:8787\r\n",
+                ],
+            ),
+            ("http://[::1]:8080", &["[::1]:8080", "http://[::]:8080/v1"]),
+            ("http://localhost:11434", &["localhost:11434", "LocalHost:11434/v1"]),
+            ("http://nas.local/llm", &["nas.local/llm/", "http://nas.local:80/llm/v1/models"]),
+            ("https://llm.example", &["llm.example/v1", "llm.example:443"]),
+            ("http://llm.example", &["llm.example:80"]),
+            ("https://llm.example/api/v3", &["llm.example/api/v3/", "llm.example/api/v3/chat/completions"]),
+            ("https://llm.example/v1beta/openai", &["llm.example/v1beta/openai/chat/completions"]),
+            ("http://localhost:3000/api/chat/completions", &["localhost:3000/api/chat/completions/"]),
+        ];
+        for (normal, typed) in spellings {
+            for typed in typed.iter().chain([&normal]) {
+                assert_eq!(
+                    Address::parse(typed).map(|address| address.to_string()).as_deref(),
+                    Some(normal),
+                    "{typed}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn what_is_no_plain_web_address_is_refused() {
+        let refused = [
+            "",
+            "not a url",
+            "ftp://host",
+            "http://",
+            "http//host:1",
+            "http:/host",
+            "/v1",
+            "host:99999",
+            "70000",
+            "host:0",
+            "http://me:secret@host",
+            "me@host",
+            "host:1/v1?key=secret",
+        ];
+        for typed in refused {
+            assert_eq!(Address::parse(typed), None, "{typed}");
+        }
+    }
+
+    #[test]
+    fn routes_follow_the_prefix_and_the_version() {
+        let routes = |typed| {
+            let address = Address::parse(typed).unwrap();
+            [address.chat(), address.models(), address.health()].map(|url| url.path().to_owned())
+        };
+        assert_eq!(routes("host:1"), ["/v1/chat/completions", "/v1/models", "/healthz"]);
+        assert_eq!(routes("host:1/vllm"), ["/vllm/v1/chat/completions", "/vllm/v1/models", "/vllm/healthz"]);
+        assert_eq!(routes("host:1/api/v3"), ["/api/v3/chat/completions", "/api/v3/models", "/api/healthz"]);
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::text::seeded())]
+
+        #[test]
+        fn the_normal_form_means_the_same(
+            typed in r"(https?://)?(host|a\.b|\[::1\]|0\.0\.0\.0)\.?(:(80|443|8787))?(/(v1|v3|openai|models|health|chat|completions|中|a\.|'|%20|)){0,5}/?"
+        ) {
+            if let Some(address) = Address::parse(&typed) {
+                assert_eq!(Address::parse(&address.to_string()), Some(address));
+            }
         }
     }
 }

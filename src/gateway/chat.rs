@@ -1,7 +1,7 @@
 //! One chat request, from the queue to the last frame.
 
 use std::io::{self, Write};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use serde::Serialize;
@@ -9,18 +9,14 @@ use serde_json::json;
 use serde_json::ser::{Formatter, Serializer};
 use tokio::time::{sleep, timeout};
 
-use super::complaint::{Complaint, SIGN_IN};
-use super::health::Absence;
+use super::complaint::Complaint;
 use super::network::{Route, root_cause};
 use super::patience::Patience;
-use super::reply::{Completion, Delta, Fault, MAX_TEXT_BYTES, Reply};
-use super::{Gateway, Message, Readiness, request_size};
+use super::reply::{Completion, Delta, Fault, Reply};
+use super::{Gateway, Message, request_size};
 use crate::failure::{Failure, Kind, Result};
 use crate::fingerprint::fingerprint;
 use crate::text::figure;
-
-/// All of a runaway reply would swamp whoever reads the failure.
-const RUNAWAY_SAMPLE_BYTES: usize = 4_000;
 
 #[derive(Clone, Copy)]
 pub struct Chat<'a> {
@@ -93,27 +89,21 @@ impl Gateway {
             if matches!(fault, Fault::Unanswered(_) | Fault::Cut(_)) {
                 self.shared.health.doubt();
             }
-            match &fault {
+            let pause = match &fault {
+                // It may have died since it was last seen, or since this request joined the queue.
                 Fault::Unanswered(_) if !resent => {
                     resent = true;
-                    let restarted = self.ensure().await? == Readiness::Started;
-                    tracing::info!(conversation, restarted, "sending again");
+                    self.ensure().await?;
+                    Some(Duration::ZERO)
                 }
-                Fault::Complaint(complaint)
-                    if reply.is_blank()
-                        && let Some(pause) = patience.pause(complaint, self.journal().since_ready()) =>
-                {
-                    tracing::info!(conversation, cause = ?complaint.cause(), ms = pause.as_millis(), "waiting");
-                    sleep(pause).await;
+                Fault::Complaint(complaint) if reply.is_blank() => {
+                    patience.pause(complaint, self.journal().since_ready())
                 }
-                _ => {
-                    let mut partial = self.key.redact(&reply.into_completion().text);
-                    if matches!(fault, Fault::Runaway) {
-                        partial.truncate(partial.floor_char_boundary(RUNAWAY_SAMPLE_BYTES));
-                    }
-                    return Err(self.explain(fault).partial(partial));
-                }
-            }
+                _ => None,
+            };
+            let Some(pause) = pause else { return Err(self.explain(fault, &reply.into_completion().text)) };
+            tracing::info!(conversation, pause_ms = pause.as_millis(), "sending again");
+            sleep(pause).await;
         }
     }
 
@@ -140,43 +130,6 @@ impl Gateway {
             }
         };
         reply.end(interruption)
-    }
-
-    fn explain(&self, fault: Fault) -> Failure {
-        let (what, help) = match fault {
-            Fault::Complaint(complaint) => return self.refused(&complaint),
-            Fault::Unanswered(cause) => return self.unreachable(&Absence::Obstructed(cause)),
-            Fault::Silent => (
-                format!("was silent for {} ms.", figure(self.settings.request_timeout.as_millis().try_into().unwrap_or(usize::MAX))),
-                "If the model needs longer to think, raise requestTimeoutMs.".into(),
-            ),
-            Fault::Cut(cause) => (
-                format!("broke off before the answer was complete{}.", cause.map(|cause| format!(" ({cause})")).unwrap_or_default()),
-                "Try again. If it happens again, check the gateway's log or change agentModel.".into(),
-            ),
-            Fault::Empty => ("gave an empty answer.".into(), format!("{SIGN_IN} Otherwise check agentModel.")),
-            Fault::OnlyReasoning => (
-                "gave reasoning but an empty answer.".into(),
-                "Try again with a smaller task, or change agentModel.".into(),
-            ),
-            Fault::TokenLimit => (
-                "stopped at the model's token limit (finish reason \"length\").".into(),
-                "Ask for a shorter answer or for one part at a time, raise the gateway's limit, or change agentModel.".into(),
-            ),
-            Fault::Stopped(reason) => (
-                format!("ended the answer early, with the finish reason{}", self.quote(&reason)),
-                "Reword the task, or change agentModel.".into(),
-            ),
-            Fault::Foreign(text) => (
-                format!("sent something that is not a chat completion{}", self.quote(&text)),
-                "Check that gatewayUrl is an OpenAI-compatible API.".into(),
-            ),
-            Fault::Runaway => (
-                format!("sent a runaway reply, which was ended at the size limit of {} MiB of text.", MAX_TEXT_BYTES >> 20),
-                "Ask for a shorter answer, or change agentModel.".into(),
-            ),
-        };
-        Failure::new(Kind::NoAnswer, format!("The gateway at {} {what}", self.address())).help(help)
     }
 }
 

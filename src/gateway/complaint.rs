@@ -1,4 +1,4 @@
-//! A gateway's own account of a failure, in whichever shape it comes, and what the user can do about it.
+//! A gateway's own account of a failure, in whichever shape it comes.
 
 use std::time::{Duration, SystemTime};
 
@@ -6,23 +6,17 @@ use reqwest::Response;
 use reqwest::header::{LOCATION, RETRY_AFTER};
 use serde_json::Value;
 
-use super::Gateway;
 use super::network::body_start;
-use crate::failure::{Failure, Kind};
 
 const MAX_BYTES: usize = 64 << 10;
 const BODY_TIMEOUT: Duration = Duration::from_secs(5);
-const MAX_QUOTED_CHARS: usize = 600;
-
-pub const SIGN_IN: &str = "A Tabbit gateway does this when its sign-in has expired: sign in to Tabbit again, \
-                           renew the gateway's cookie and restart it.";
 
 #[derive(Debug, Default)]
 pub struct Complaint {
     /// `None` inside a reply that began as a success.
     pub status: Option<u16>,
     pub retry_after: Option<Duration>,
-    words: String,
+    pub words: String,
     /// The body's own code and type, such as `492` or `exceed_context_size_error`.
     labels: Vec<String>,
 }
@@ -60,7 +54,7 @@ impl Complaint {
     }
 
     pub fn parse(body: &[u8]) -> Self {
-        let text = String::from_utf8_lossy(body);
+        let text = String::from_utf8_lossy(&body[..body.len().min(MAX_BYTES)]);
         let json: Value = serde_json::from_str(text.trim().trim_start_matches("data:")).unwrap_or_default();
         let places = [&json["error"], &json["detail"], &json["choices"][0]["error"], &json];
         let words = places
@@ -74,6 +68,11 @@ impl Complaint {
         Self { words: words.map_or_else(whole, String::from), labels: labels.collect(), ..Self::default() }
     }
 
+    /// A numeric code in the body, unless it only repeats the status.
+    pub fn code(&self) -> Option<u16> {
+        self.labels.iter().filter_map(|label| label.parse().ok()).find(|&code| Some(code) != self.status)
+    }
+
     pub fn is_loading(&self) -> bool {
         self.cause() == Cause::Loading
     }
@@ -81,8 +80,7 @@ impl Complaint {
     pub fn cause(&self) -> Cause {
         let said = format!("{} {}", self.words, self.labels.join(" ")).to_lowercase().replace('_', " ");
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
-        let inner = self.labels.iter().find_map(|label| label.parse::<u16>().ok());
-        let is = |code| self.status == Some(code) || inner == Some(code);
+        let is = |code| self.status == Some(code) || self.code() == Some(code);
         let too_long =
             ["context size", "context length", "context window", "too long", "too large", "过长", "太长"];
         let signed_out = ["cookie", "login", "log in", "logged", "sign in", "sign-in", "signed", "登录"];
@@ -132,62 +130,42 @@ fn delay(header: &str) -> Option<Duration> {
     }
 }
 
-impl Gateway {
-    pub(super) fn refused(&self, complaint: &Complaint) -> Failure {
-        let code = complaint
-            .labels
-            .iter()
-            .find(|label| label.parse::<u16>().is_ok_and(|code| Some(code) != complaint.status));
-        let message = format!(
-            "The gateway at {} {}{}{}",
-            self.address(),
-            complaint.status.map_or("reported an error".into(), |status| format!("answered HTTP {status}")),
-            code.map(|code| format!(" (code {code})")).unwrap_or_default(),
-            self.quote(&complaint.words),
-        );
-        let cause = complaint.cause();
-        let kind = match cause {
-            Cause::Refused | Cause::TooLong => Kind::TooLarge,
-            Cause::Key | Cause::Model | Cause::Moved | Cause::Path => Kind::Settings,
-            _ => Kind::NoAnswer,
-        };
-        Failure::new(kind, message).help(self.remedy(cause))
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    /// Ends a sentence with the gateway's words: on one line, of bounded length and without the key.
-    pub(super) fn quote(&self, words: &str) -> String {
-        let words = self.key.redact(words);
-        let words =
-            words.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-        let line = words.collect::<Vec<_>>().join(" ");
-        match line.char_indices().nth(MAX_QUOTED_CHARS) {
-            _ if line.is_empty() => ".".into(),
-            Some((end, _)) => format!(": \"{}…\".", &line[..end]),
-            None => format!(": \"{line}\"."),
+    #[test]
+    fn the_cause_is_found_in_every_shape_of_body() {
+        let cases = [
+            (502, r#"{"error":{"message":"no","code":492}}"#, Cause::Refused),
+            (503, r#"{"error":{"message":"loading","code":"492"}}"#, Cause::Refused),
+            (429, r#"{"detail":"Tabbit API error 492: quota"}"#, Cause::Refused),
+            (502, r#"{"error":"upstream said {\"code\": 493}"}"#, Cause::Outdated),
+            (400, r#"{"error":{"message":"request (492 tokens) exceeds the context size"}}"#, Cause::TooLong),
+            (429, "Used 1,492 of 1,500; retry in 492ms", Cause::Busy),
+            (429, r#"{"error":{"message":"Pay up","type":"insufficient_quota"}}"#, Cause::Quota),
+            (400, r#"{"object":"error","message":"maximum context length is 8192"}"#, Cause::TooLong),
+            (504, "The model took too long", Cause::Other),
+            (503, "Error loading model", Cause::Other),
+            (502, r#"{"error":{"message":"Unauthorized","code":401}}"#, Cause::SignIn),
+            (401, r#"{"error":{"message":"Tabbit login required"}}"#, Cause::SignIn),
+            (401, "", Cause::Key),
+            (404, r#"{"error":"model 'x' not found"}"#, Cause::Model),
+            (404, "<h1>Not Found</h1>", Cause::Path),
+        ];
+        for (status, body, cause) in cases {
+            assert_eq!(
+                Complaint { status: Some(status), ..Complaint::parse(body.as_bytes()) }.cause(),
+                cause,
+                "{body}"
+            );
         }
     }
 
-    fn remedy(&self, cause: Cause) -> String {
-        let variable = &self.settings.gateway_api_key_env;
-        match cause {
-            Cause::Refused => "Code 492 means that the quota is spent, the input is too long or the model is not \
-                               allowed. Do not send it again as it is: wait for quota, lower inputLimitChars or \
-                               change agentModel."
-                .into(),
-            Cause::Outdated => "Code 493 means that the gateway's Tabbit version is out of date. Update the gateway.".into(),
-            Cause::Loading => "Try again when the model has loaded, or raise gatewayStartTimeoutMs.".into(),
-            Cause::Busy => "Try again later, or lower maxConcurrency.".into(),
-            Cause::Quota => "Top up the account behind the gateway, or change agentModel.".into(),
-            Cause::TooLong => "Send less, and lower inputLimitChars to what this gateway takes.".into(),
-            Cause::SignIn => format!("{SIGN_IN} If it is the gateway that wants a key, set {variable}."),
-            Cause::Key if self.key.value().is_some() => {
-                format!("Correct the key in {variable}, or name another in gatewayApiKeyEnv.")
-            }
-            Cause::Key => format!("No key was sent. Set {variable}, or name another variable in gatewayApiKeyEnv."),
-            Cause::Model => "Set agentModel to a name from `dsh-tabbit-brain models`.".into(),
-            Cause::Moved => "The redirect was not followed. If you trust its target, put that in gatewayUrl.".into(),
-            Cause::Path => format!("Check that gatewayUrl is an OpenAI-compatible API: {} is expected.", self.address().chat()),
-            Cause::Other => "Check the gateway's log, then try again or change agentModel.".into(),
-        }
+    #[test]
+    fn retry_after_is_seconds_or_a_date() {
+        assert_eq!(delay("2"), Some(Duration::from_secs(2)));
+        assert!(delay("Fri, 01 Jan 2100 00:00:00 GMT").unwrap() > Duration::from_hours(1));
+        assert_eq!([delay("-1"), delay("NaN"), delay("soon")], [None; 3]);
     }
 }

@@ -10,7 +10,7 @@ use tokio::time::{sleep, timeout};
 use super::complaint::Complaint;
 use super::network::{self, Route, root_cause};
 use super::{Address, Gateway};
-use crate::failure::{Failure, Kind, Result};
+use crate::failure::Result;
 
 const CACHE_WINDOW: Duration = Duration::from_secs(15);
 /// Some gateways answer a health check only after asking Tabbit. Holding the connection is proof enough.
@@ -144,22 +144,5 @@ impl Gateway {
 
     fn starts_itself(&self) -> bool {
         self.settings.gateway_auto_start && !self.settings.gateway_start_command.is_empty()
-    }
-
-    pub(super) fn unreachable(&self, absence: &Absence) -> Failure {
-        let address = self.address();
-        let Absence::Obstructed(cause) = absence else {
-            let remedy =
-                match (self.settings.gateway_auto_start, self.settings.gateway_start_command.is_empty()) {
-                    (false, true) => "set gatewayAutoStart and gatewayStartCommand",
-                    (false, false) => "turn on gatewayAutoStart",
-                    (true, true) => "set gatewayStartCommand",
-                    (true, false) => "run `dsh-tabbit-brain gateway start`",
-                };
-            return Failure::new(Kind::Unreachable, format!("No gateway is running at {address}."))
-                .help(format!("Start it, or {remedy}. If it is elsewhere, change gatewayUrl."));
-        };
-        Failure::new(Kind::Unreachable, format!("The gateway at {address} cannot be reached: {cause}."))
-            .help("Check the scheme, host and port in gatewayUrl, and that the gateway stays up.")
     }
 }

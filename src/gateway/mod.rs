@@ -3,6 +3,7 @@
 mod address;
 mod chat;
 mod complaint;
+mod explain;
 mod health;
 mod key;
 mod launch;

@@ -148,3 +148,32 @@ pub async fn body_start(mut response: Response, limit: usize, patience: Duration
 pub fn root_cause(error: &(dyn Error + 'static)) -> String {
     iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_hosts_beyond_the_local_network_may_be_proxied() {
+        let nearby = |host: &&str| is_nearby(&Address::parse(&format!("http://{host}")).unwrap().host());
+        let local = [
+            "localhost",
+            "127.8.8.8",
+            "[::1]",
+            "[::ffff:127.0.0.1]",
+            "192.168.1.9",
+            "10.0.0.2",
+            "172.20.0.1",
+            "100.101.1.1",
+            "[fd00::1]",
+            "[fe80::1]",
+            "gpu-box",
+            "mac.local",
+            "host.docker.internal",
+        ];
+        assert_eq!(local.into_iter().find(|host| !nearby(host)), None);
+        let public =
+            ["203.0.113.5", "172.32.0.1", "100.128.0.1", "[2001:db8::1]", "llm.example", "localhost.example"];
+        assert_eq!(public.into_iter().find(nearby), None);
+    }
+}

@@ -56,3 +56,37 @@ impl Drop for Ticket<'_> {
         line.call();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    fn is_called(ticket: &Ticket<'_>) -> bool {
+        ticket.turn().now_or_never().is_some()
+    }
+
+    #[test]
+    fn places_are_called_in_order_and_a_leaver_holds_nobody_up() {
+        let queue = Queue::default();
+        let [first, second, third, fourth] = [1; 4].map(|limit| queue.join(limit));
+        assert!(is_called(&first) && !is_called(&second));
+        drop(second);
+        assert!(!is_called(&third));
+        drop(first);
+        assert!(is_called(&third) && !is_called(&fourth));
+    }
+
+    #[test]
+    fn a_new_limit_applies_to_those_already_waiting() {
+        let queue = Queue::default();
+        let [first, second, third] = [1, 1, 2].map(|limit| queue.join(limit));
+        assert!(is_called(&second) && !is_called(&third));
+        let _lowered = queue.join(1);
+        drop(first);
+        assert!(!is_called(&third));
+        drop(second);
+        assert!(is_called(&third));
+    }
+}

@@ -44,3 +44,22 @@ fn is_secret(name: &str, value: &str) -> bool {
         || name.split('_').any(|word| WORDS.contains(&word))
         || Url::parse(value).is_ok_and(|url| url.password().is_some())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_known_by_name_or_by_a_password_in_a_url() {
+        for name in
+            ["DEEPSEEK_API_KEY", "GH_TOKEN", "PGPASSWORD", "MYSQL_PWD", "GITHUB_PAT", "NPM_CONFIG__AUTH"]
+        {
+            assert!(is_secret(name, "value"), "{name}");
+        }
+        for name in ["PATH", "PATHEXT", "PWD", "XAUTHORITY", "SSH_AUTH_SOCK", "GIT_AUTHOR_NAME", "PORT"] {
+            assert!(!is_secret(name, "value"), "{name}");
+        }
+        assert!(is_secret("DATABASE_URL", "postgres://me:secret@db/app"));
+        assert!(!is_secret("HTTPS_PROXY", "http://me:secret@proxy:3128"));
+    }
+}

@@ -103,6 +103,10 @@ impl Journal {
         let _ = fs::remove_file(self.file());
     }
 
+    pub fn is_forgotten(&self) -> bool {
+        !self.file().exists()
+    }
+
     /// The latest launch, unless its gateway has been seen to answer.
     pub fn pending(&self) -> Option<Launch> {
         let mut pending = None;

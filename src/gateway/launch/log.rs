@@ -57,8 +57,8 @@ pub async fn drained(journal: &Journal) {
 
 /// The last lines as plain text. Secrets go before the cut, which could otherwise leave half of one.
 pub fn tail(log: &Path, redact: impl FnOnce(&str) -> String) -> Option<String> {
-    let text =
-        redact(&anstream::adapter::strip_str(&String::from_utf8_lossy(&fs::read(log).ok()?)).to_string());
+    let text: String = fs::read(log).ok()?.split_inclusive(|&byte| byte == b'\n').map(os::decode).collect();
+    let text = redact(&anstream::adapter::strip_str(&text).to_string());
     let text = text.trim_end();
     let text = &text[text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES))..];
     let lines: Vec<_> = text.split(['\r', '\n']).filter(|line| !line.trim().is_empty()).collect();

@@ -92,6 +92,10 @@ impl Gateway {
             {
                 return Err(self.exited(&exit).await);
             }
+            if self.journal().is_forgotten() {
+                let message = format!("The gateway for {} was stopped before it answered.", self.address());
+                return Err(Failure::new(Kind::Unreachable, message).help("Try again to start it afresh."));
+            }
             if Instant::now() >= until {
                 return Ok(false);
             }
@@ -128,8 +132,10 @@ impl Gateway {
 
     pub(super) async fn launched_pid(&self) -> Option<u32> {
         let shells = self.journal().shells();
-        if shells.is_empty() {
-            return None;
+        let newest = *shells.last()?;
+        // Most often the shell still runs, and one process is much quicker to read than all.
+        if Processes::is_ours(&self.journal().mark(), newest) {
+            return Some(newest);
         }
         self.with_processes(move |processes| processes.leader(&shells)).await
     }

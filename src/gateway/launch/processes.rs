@@ -24,10 +24,18 @@ pub struct Processes {
 
 impl Processes {
     pub fn list(mark: &OsStr) -> Self {
+        Self::read(mark, ProcessesToUpdate::All)
+    }
+
+    pub fn is_ours(mark: &OsStr, pid: u32) -> bool {
+        Self::read(mark, ProcessesToUpdate::Some(&[Pid::from_u32(pid)])).any_marked()
+    }
+
+    fn read(mark: &OsStr, which: ProcessesToUpdate<'_>) -> Self {
         let mut entry = OsString::from(format!("{MARK}="));
         entry.push(mark);
         let mut processes = Self { system: System::new(), mark: entry };
-        processes.refresh();
+        processes.refresh(which);
         processes
     }
 
@@ -55,7 +63,7 @@ impl Processes {
             let signalled = Instant::now();
             while self.among(&doomed).next().is_some() && signalled.elapsed() < GRACE {
                 thread::sleep(POLL);
-                self.refresh();
+                self.refresh(ProcessesToUpdate::All);
             }
         }
         match self.among(&doomed).next() {
@@ -74,10 +82,11 @@ impl Processes {
     /// has since taken on the user's other work.
     fn tree(&self, shell: u32) -> Vec<&Process> {
         let shell = Pid::from_u32(shell);
-        let is_root = |process: &&Process| {
-            self.is_marked(process) && (process.pid() == shell || os::launched_by(process) == Some(shell))
-        };
+        let is_root = |process: &&Process| process.pid() == shell || os::launched_by(process) == Some(shell);
         let mut tree: Vec<_> = self.living().filter(is_root).collect();
+        // One member vouches for a whole session, in which macOS hides the environment of its own programs.
+        let is_vouched_for = cfg!(unix) && tree.iter().any(|process| self.is_marked(process));
+        tree.retain(|process| is_vouched_for || self.is_marked(process));
         tree.sort_by_key(|process| (process.pid() != shell, process.start_time(), process.pid()));
         let mut visited = 0;
         while let Some(&parent) = tree.get(visited) {
@@ -107,9 +116,9 @@ impl Processes {
         process.environ().contains(&self.mark)
     }
 
-    fn refresh(&mut self) {
+    fn refresh(&mut self, which: ProcessesToUpdate<'_>) {
         let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::OnlyIfNotSet);
-        self.system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+        self.system.refresh_processes_specifics(which, true, details);
     }
 }
 

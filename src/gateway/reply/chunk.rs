@@ -8,7 +8,9 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::Usage;
+use super::{Fault, Usage};
+
+const NATURAL_ENDS: [&str; 6] = ["stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete"];
 
 /// Model and usage stay raw, so that an odd shape there costs no text.
 #[derive(Deserialize)]
@@ -28,7 +30,7 @@ pub struct Choice<'a> {
     #[serde(borrow)]
     pub delta: Option<Words<'a>>,
     pub message: Option<Words<'a>>,
-    pub finish_reason: Option<String>,
+    finish_reason: Option<String>,
     error: Option<IgnoredAny>,
 }
 
@@ -74,6 +76,18 @@ impl<'a> Chunk<'a> {
             cached,
             reasoning: count("/completion_tokens_details/reasoning_tokens").unwrap_or(0),
         })
+    }
+}
+
+impl Choice<'_> {
+    /// Any end but a natural one leaves the text incomplete.
+    pub fn has_finished(&self) -> Result<bool, Fault> {
+        match self.finish_reason.as_deref() {
+            None | Some("" | "null") => Ok(false),
+            Some("length" | "max_tokens") => Err(Fault::TokenLimit),
+            Some(reason) if NATURAL_ENDS.iter().any(|end| end.eq_ignore_ascii_case(reason)) => Ok(true),
+            Some(reason) => Err(Fault::Stopped(reason.into())),
+        }
     }
 }
 

@@ -7,16 +7,15 @@ use std::mem;
 
 use memchr::memchr2;
 
-use super::Fault;
+use super::{Fault, MAX_EXCERPT_BYTES, excerpt};
 
-const MAX_STRAY_BYTES: usize = 16 << 10;
 const BOM: &[u8] = "\u{FEFF}".as_bytes();
 
 #[derive(Clone, Copy)]
 pub enum Frame<'a> {
     Data(&'a [u8]),
     Error(&'a [u8]),
-    /// A body that is JSON rather than a stream.
+    /// JSON outside any event.
     Document(&'a [u8]),
 }
 
@@ -67,26 +66,23 @@ impl Frames {
         let line = mem::take(&mut self.line);
         self.read(&line, take)?;
         self.dispatch(take)?;
-        Ok(String::from_utf8_lossy(self.stray.trim_ascii()).into())
+        Ok(excerpt(self.stray.trim_ascii()))
     }
 
     fn read(&mut self, line: &[u8], take: &mut Take<'_>) -> Result<(), Fault> {
         let line = line.strip_prefix(BOM).unwrap_or(line).trim_ascii();
         let field = |name: &[u8]| line.strip_prefix(name).map(<[u8]>::trim_ascii);
-        if self.event == Event::Document
-            || (line.starts_with(b"{") && self.stray.is_empty() && self.data.is_empty())
-        {
-            self.event = Event::Document;
+        if self.event == Event::Document {
             self.hold(line);
         } else if let Some(data) = field(b"data:") {
-            // A frame that is whole on its line need not wait for the blank one.
-            if self.event == Event::Message && self.data.is_empty() && !data.is_empty() {
-                match take(Frame::Data(data)) {
-                    Err(Fault::Foreign(_)) => {}
-                    outcome => return outcome,
-                }
+            if self.event != Event::Message || !self.data.is_empty() || !is_taken(take(Frame::Data(data)))? {
+                self.hold(data);
             }
-            self.hold(data);
+        } else if line.starts_with(b"{") && self.stray.is_empty() && self.data.is_empty() {
+            if !is_taken(take(Frame::Document(line)))? {
+                self.event = Event::Document;
+                self.hold(line);
+            }
         } else if line.is_empty() {
             self.dispatch(take)?;
         } else if let Some(name) = field(b"event:") {
@@ -98,7 +94,7 @@ impl Frames {
         } else if let Some(error) = field(b"error:") {
             take(Frame::Error(error))?;
         } else if [&b":"[..], b"id:", b"retry:"].iter().all(|name| field(name).is_none()) {
-            let room = MAX_STRAY_BYTES.saturating_sub(self.stray.len());
+            let room = MAX_EXCERPT_BYTES.saturating_sub(self.stray.len());
             self.stray.extend(line.iter().chain(b"\n").take(room));
         }
         Ok(())
@@ -117,5 +113,13 @@ impl Frames {
             (Event::Message, data) => take(Frame::Data(data)),
             (Event::Document, data) => take(Frame::Document(data)),
         }
+    }
+}
+
+/// A frame that is whole on its line need not wait for a blank one. Any other may continue on the next.
+fn is_taken(outcome: Result<(), Fault>) -> Result<bool, Fault> {
+    match outcome {
+        Err(Fault::Foreign(_)) => Ok(false),
+        outcome => outcome.map(|()| true),
     }
 }

@@ -1,0 +1,137 @@
+//! Wording a failed request: what the gateway did, in its own words where it gave any, and the next step.
+
+use thousands::Separable;
+
+use super::Gateway;
+use super::complaint::{Cause, Complaint};
+use super::health::Absence;
+use super::reply::{Fault, MAX_TEXT_BYTES};
+use crate::failure::{Failure, Kind};
+
+const MAX_QUOTED_CHARS: usize = 600;
+/// All of a runaway reply would swamp whoever reads the failure.
+const RUNAWAY_SAMPLE_BYTES: usize = 4_000;
+
+const SIGN_IN: &str = "A Tabbit gateway does this when its sign-in has expired: sign in to Tabbit again, \
+                       renew the gateway's cookie and restart it.";
+
+impl Gateway {
+    pub(super) fn explain(&self, fault: Fault, partial: &str) -> Failure {
+        let mut partial = self.key.redact(partial);
+        let failure = match fault {
+            Fault::Complaint(complaint) => self.refused(&complaint),
+            Fault::Unanswered(cause) => self.unreachable(&Absence::Obstructed(cause)),
+            Fault::Silent => {
+                let ms = self.settings.request_timeout.as_millis().separate_with_commas();
+                self.no_answer(&format!("was silent for {ms} ms."))
+                    .help("If the model needs longer to think, raise requestTimeoutMs.")
+            }
+            Fault::Cut(cause) => {
+                let cause = cause.map(|cause| format!(" ({cause})")).unwrap_or_default();
+                self.no_answer(&format!("broke off before the answer was complete{cause}."))
+                    .help("Try again. If it happens again, check the gateway's log or change agentModel.")
+            }
+            Fault::Empty => {
+                self.no_answer("gave an empty answer.").help(format!("{SIGN_IN} Otherwise check agentModel."))
+            }
+            Fault::OnlyReasoning => self
+                .no_answer("gave reasoning but an empty answer.")
+                .help("Try again with a smaller task, or change agentModel."),
+            Fault::TokenLimit => self
+                .no_answer("stopped at the model's token limit.")
+                .help("Ask for a shorter answer, raise the gateway's own limit, or change agentModel."),
+            Fault::Stopped(reason) => self
+                .no_answer(&format!("ended the answer early, with the finish reason{}", self.quote(&reason)))
+                .help("Reword the task, or change agentModel."),
+            Fault::Foreign(text) => self
+                .no_answer(&format!("sent something that is not a chat completion{}", self.quote(&text)))
+                .help("Check that gatewayUrl is an OpenAI-compatible API."),
+            Fault::Runaway => {
+                partial.truncate(partial.floor_char_boundary(RUNAWAY_SAMPLE_BYTES));
+                self.no_answer(&format!(
+                    "sent a runaway reply: the limit is {} MiB of text.",
+                    MAX_TEXT_BYTES >> 20
+                ))
+                .help("Ask for a shorter answer, or change agentModel.")
+            }
+        };
+        failure.partial(partial)
+    }
+
+    pub(super) fn unreachable(&self, absence: &Absence) -> Failure {
+        let address = self.address();
+        if let Absence::Obstructed(cause) = absence {
+            return Failure::new(
+                Kind::Unreachable,
+                format!("The gateway at {address} cannot be reached: {cause}."),
+            )
+            .help("Check the scheme, host and port in gatewayUrl, and that the gateway stays up.");
+        }
+        let remedy = match (self.settings.gateway_auto_start, self.settings.gateway_start_command.is_empty())
+        {
+            (false, true) => "set gatewayAutoStart and gatewayStartCommand",
+            (false, false) => "turn on gatewayAutoStart",
+            (true, true) => "set gatewayStartCommand",
+            (true, false) => "run `dsh-tabbit-brain gateway start`",
+        };
+        Failure::new(Kind::Unreachable, format!("No gateway is running at {address}."))
+            .help(format!("Start it, or {remedy}. If it is elsewhere, change gatewayUrl."))
+    }
+
+    pub(super) fn refused(&self, complaint: &Complaint) -> Failure {
+        let how =
+            complaint.status.map_or("reported an error".into(), |status| format!("answered HTTP {status}"));
+        let code = complaint.code().map(|code| format!(" (code {code})")).unwrap_or_default();
+        let cause = complaint.cause();
+        let kind = match cause {
+            Cause::Refused | Cause::TooLong => Kind::TooLarge,
+            Cause::Key | Cause::Model | Cause::Moved | Cause::Path => Kind::Settings,
+            _ => Kind::NoAnswer,
+        };
+        let what = format!("{how}{code}{}", self.quote(&complaint.words));
+        Failure { kind, ..self.no_answer(&what) }.help(self.remedy(cause))
+    }
+
+    fn remedy(&self, cause: Cause) -> String {
+        let variable = &self.settings.gateway_api_key_env;
+        match cause {
+            Cause::Refused => {
+                "Code 492 means that the quota is spent, the input is too long or the model is \
+                               not allowed. Do not send it again as it is: wait for quota, lower \
+                               inputLimitChars or change agentModel."
+                    .into()
+            }
+            Cause::Outdated => "Code 493 means that the gateway is out of date. Update it.".into(),
+            Cause::Loading => "Try again when the model has loaded, or raise gatewayStartTimeoutMs.".into(),
+            Cause::Busy => "Try again later, or lower maxConcurrency.".into(),
+            Cause::Quota => "Top up the account behind the gateway, or change agentModel.".into(),
+            Cause::TooLong => "Send less, and lower inputLimitChars to what this gateway takes.".into(),
+            Cause::SignIn => format!("{SIGN_IN} If it is the gateway that wants a key, set {variable}."),
+            Cause::Key if self.key.value().is_some() => {
+                format!("Correct the key in {variable}, or name another in gatewayApiKeyEnv.")
+            }
+            Cause::Key => format!("No key was sent. Set {variable}, or name another in gatewayApiKeyEnv."),
+            Cause::Model => "Set agentModel to a name from `dsh-tabbit-brain models`.".into(),
+            Cause::Moved => "It was not followed. If you trust its target, put that in gatewayUrl.".into(),
+            Cause::Path => format!("Check gatewayUrl: requests go to {}.", self.address().chat()),
+            Cause::Other => "Check the gateway's log, then try again or change agentModel.".into(),
+        }
+    }
+
+    fn no_answer(&self, what: &str) -> Failure {
+        Failure::new(Kind::NoAnswer, format!("The gateway at {} {what}", self.address()))
+    }
+
+    /// Ends a sentence with the gateway's words: on one line, of bounded length and without the key.
+    fn quote(&self, words: &str) -> String {
+        let words = self.key.redact(words);
+        let words =
+            words.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+        let line = words.collect::<Vec<_>>().join(" ");
+        match line.char_indices().nth(MAX_QUOTED_CHARS) {
+            _ if line.is_empty() => ".".into(),
+            Some((end, _)) => format!(": \"{}…\".", &line[..end]),
+            None => format!(": \"{line}\"."),
+        }
+    }
+}

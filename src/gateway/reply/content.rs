@@ -1,0 +1,149 @@
+//! What a reply's frames add up to.
+
+use super::chunk::{Choice, Chunk, Words};
+use super::frames::Frame;
+use super::think::Think;
+use super::unicode::Mender;
+use super::{Completion, Delta, Fault, MAX_TEXT_BYTES, excerpt};
+use crate::gateway::complaint::Complaint;
+
+pub struct Content<'a> {
+    text: Mender,
+    reasoning: Mender,
+    think: Think,
+    sink: Sink<'a>,
+    /// Bytes of text and reasoning received.
+    pub size: usize,
+    text_size: usize,
+    pub progress: Progress,
+    /// The first frame, for as long as none has looked like part of a completion.
+    unknown: Option<String>,
+}
+
+struct Sink<'a> {
+    on_delta: &'a mut (dyn FnMut(Delta<'_>) + Send),
+    completion: Completion,
+    reasoned: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Progress {
+    Nothing,
+    Begun,
+    /// The model has finished, but usage or an error may follow.
+    Finished,
+    Done,
+}
+
+impl<'a> Content<'a> {
+    pub fn new(on_delta: &'a mut (dyn FnMut(Delta<'_>) + Send)) -> Self {
+        Self {
+            text: Mender::default(),
+            reasoning: Mender::default(),
+            think: Think::default(),
+            sink: Sink { on_delta, completion: Completion::default(), reasoned: false },
+            size: 0,
+            text_size: 0,
+            progress: Progress::Nothing,
+            unknown: None,
+        }
+    }
+
+    pub fn take(&mut self, frame: Frame<'_>) -> Result<(), Fault> {
+        let json = match frame {
+            _ if self.progress == Progress::Done => return Ok(()),
+            Frame::Error(body) => return Err(Fault::Complaint(Complaint::parse(body))),
+            Frame::Data(b"[DONE]") => {
+                self.progress = Progress::Done;
+                return Ok(());
+            }
+            Frame::Data(json) | Frame::Document(json) => json,
+        };
+        let foreign = || Fault::Foreign(excerpt(json));
+        let chunk: Chunk<'_> = serde_json::from_slice(json).map_err(|_| foreign())?;
+        let choice = chunk.choice();
+        let message =
+            choice.filter(|choice| choice.delta.is_none()).and_then(|choice| choice.message.as_ref());
+        match choice.and_then(|choice| choice.delta.as_ref()).or(message) {
+            // Some gateways close a stream by repeating the whole message.
+            Some(words) if message.is_some() && self.text_size > 0 => {
+                [0, self.text_size].contains(&words.text().len()).then_some(()).ok_or_else(foreign)?;
+            }
+            Some(words) => self.hear(words)?,
+            None => {}
+        }
+        if chunk.is_error() {
+            return Err(Fault::Complaint(Complaint::parse(json)));
+        }
+        let completion = &mut self.sink.completion;
+        completion.usage = chunk.usage().or(completion.usage);
+        completion.model = completion.model.take().or_else(|| chunk.model());
+        if !chunk.has_choices() {
+            if self.progress == Progress::Nothing {
+                self.unknown.get_or_insert_with(|| excerpt(json));
+            }
+            return Ok(());
+        }
+        self.unknown = None;
+        let is_whole = matches!(frame, Frame::Document(_)) && (message.is_some() || choice.is_none());
+        let finished = choice.map_or(Ok(false), Choice::has_finished)? || is_whole;
+        self.progress = self.progress.max(if finished { Progress::Finished } else { Progress::Begun });
+        Ok(())
+    }
+
+    /// Whether this is a whole answer. `stray` is what the body held outside any frame.
+    pub fn verdict(&mut self, stray: String, interruption: Option<Fault>) -> Result<(), Fault> {
+        self.flush();
+        if let Some(unknown) = self.unknown.take() {
+            return Err(Fault::Foreign(unknown));
+        }
+        match (self.progress, interruption) {
+            (Progress::Nothing, _) if !stray.is_empty() => Err(Fault::Foreign(stray)),
+            (Progress::Nothing | Progress::Begun, Some(interruption)) => Err(interruption),
+            (Progress::Begun, _) => Err(Fault::Cut(None)),
+            _ if !self.sink.completion.text.trim_start().is_empty() => Ok(()),
+            _ if self.sink.reasoned => Err(Fault::OnlyReasoning),
+            _ => Err(Fault::Empty),
+        }
+    }
+
+    pub fn into_completion(mut self) -> Completion {
+        self.flush();
+        self.sink.completion
+    }
+
+    fn hear(&mut self, words: &Words<'_>) -> Result<(), Fault> {
+        let (reasoning, text) = (words.reasoning(), words.text());
+        if reasoning.is_empty() && text.is_empty() {
+            return Ok(());
+        }
+        // A `stop` that is followed by more text was not the end.
+        self.progress = Progress::Begun;
+        self.text_size += text.len();
+        self.size += reasoning.len() + text.len();
+        if self.size > MAX_TEXT_BYTES {
+            return Err(Fault::Runaway);
+        }
+        self.sink.pass(Delta::Reasoning(&self.reasoning.push(reasoning)));
+        self.think.push(&self.text.push(text), &mut |delta| self.sink.pass(delta));
+        Ok(())
+    }
+
+    /// Lets go of what was held back in case a character or a tag continued.
+    fn flush(&mut self) {
+        self.sink.pass(Delta::Reasoning(self.reasoning.end()));
+        self.think.push(self.text.end(), &mut |delta| self.sink.pass(delta));
+        self.think.end(&mut |delta| self.sink.pass(delta));
+    }
+}
+
+impl Sink<'_> {
+    fn pass(&mut self, delta: Delta<'_>) {
+        match delta {
+            Delta::Text("") | Delta::Reasoning("") => return,
+            Delta::Text(text) => self.completion.text.push_str(text),
+            Delta::Reasoning(_) => self.reasoned = true,
+        }
+        (self.on_delta)(delta);
+    }
+}
