@@ -1,7 +1,7 @@
 //! One chat request, from the queue to the last frame.
 
 use std::io::{self, Write};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use serde::Serialize;
@@ -79,7 +79,7 @@ impl Gateway {
         on_delta: &mut (dyn FnMut(Delta<'_>) + Send),
     ) -> Result<Completion> {
         let mut patience = Patience::new(&self.settings);
-        let mut resent = false;
+        let (asked, mut resent) = (SystemTime::now(), false);
         loop {
             let mut reply = Reply::new(on_delta);
             let Err(fault) = self.exchange(body, conversation, &mut reply).await else {
@@ -88,6 +88,13 @@ impl Gateway {
             };
             if matches!(fault, Fault::Unanswered(_) | Fault::Cut(_)) {
                 self.shared.health.doubt();
+            }
+            // Launching it yet again would only repeat a crash, such as a model too large to load.
+            if matches!(fault, Fault::Unanswered(_))
+                && (resent || patience.has_seen_loading())
+                && let Some(crash) = self.crash(asked).await
+            {
+                return Err(crash);
             }
             let pause = match &fault {
                 // It may have died since it was last seen, or since this request joined the queue.

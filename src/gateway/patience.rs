@@ -27,6 +27,10 @@ impl<'a> Patience<'a> {
         Self { settings, loading_since: None, busy_retries: 0, busy_wait: Duration::ZERO }
     }
 
+    pub fn has_seen_loading(&self) -> bool {
+        self.loading_since.is_some()
+    }
+
     /// How long to wait before sending again, or `None` to give up.
     pub fn pause(&mut self, complaint: &Complaint, since_launch: Option<Duration>) -> Option<Duration> {
         match complaint.cause() {

@@ -31,7 +31,9 @@ fs.writeFileSync('environment', JSON.stringify(process.env))
 
 let chats = 0
 const server = http.createServer((request, response) => {
-  if (request.method === 'POST' && mode === 'cold' && chats++ === 0) response.statusCode = 503
+  if (request.method === 'POST') chats++
+  if (mode === 'doomed') return chats > 1 ? fail() : response.writeHead(503).end('Loading model')
+  if (mode === 'cold' && chats <= 1) response.statusCode = 503
   response.end(JSON.stringify({ choices: [{ message: { content: String(process.pid) } }] }))
 })
 const listen = () => server.listen(Number(port), '127.0.0.1')
@@ -40,7 +42,8 @@ const fail = () => {
   process.exit(7)
 }
 
-if (mode === 'parent') spawn(process.execPath, [__filename, port, 'worker'], { detached: true, stdio: 'ignore' })
+if (mode === 'parent')
+  spawn(process.execPath, [__filename, port, 'worker'], { detached: true, stdio: 'ignore' })
 if (mode === 'stubborn') process.on('SIGTERM', () => {})
 once('crash', () => {
   fs.rmSync('crash')

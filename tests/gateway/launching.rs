@@ -264,6 +264,13 @@ async fn a_gateway_that_listens_before_it_is_ready_gets_a_moment() {
 }
 
 #[tokio::test]
+async fn a_gateway_that_dies_while_loading_is_reported_with_its_output() {
+    let site = Site::new("doomed");
+    assert_says(&ask(&site.gateway(), "task").await.unwrap_err(), &["exit code 7", "bad cookie"]);
+    assert_eq!(site.launches().len(), 1);
+}
+
+#[tokio::test]
 async fn stop_ends_the_whole_tree_however_it_was_started() {
     let daemon = Site::running(free_port(), |start| in_background(&format!("{start} parent")));
     for site in [Site::new("parent"), daemon] {

@@ -35,6 +35,7 @@ pub struct Launch {
     pub at: SystemTime,
     pub exit: Option<Exit>,
     pub drained: bool,
+    ready: Option<SystemTime>,
     shell: Option<u32>,
 }
 
@@ -109,13 +110,18 @@ impl Journal {
 
     /// The latest launch, unless its gateway has been seen to answer.
     pub fn pending(&self) -> Option<Launch> {
-        let mut pending = None;
+        self.latest().filter(|launch| launch.ready.is_none())
+    }
+
+    pub fn latest(&self) -> Option<Launch> {
+        let mut latest = None;
         for event in self.events() {
-            match (event, &mut pending) {
+            match (event, &mut latest) {
                 (Event::Launching { recipe, at }, _) => {
-                    pending = Some(Launch { recipe, at, exit: None, drained: false, shell: None });
+                    latest =
+                        Some(Launch { recipe, at, exit: None, drained: false, ready: None, shell: None });
                 }
-                (Event::Ready(_), _) => pending = None,
+                (Event::Ready(at), Some(launch)) => launch.ready = Some(at),
                 (Event::Shell(pid), Some(launch)) => launch.shell = Some(pid),
                 (Event::Exited(pid, exit), Some(launch)) if launch.shell == Some(pid) => {
                     launch.exit = Some(exit);
@@ -124,7 +130,7 @@ impl Journal {
                 _ => {}
             }
         }
-        pending
+        latest
     }
 
     pub fn shells(&self) -> Vec<u32> {
@@ -135,9 +141,7 @@ impl Journal {
     }
 
     pub fn since_ready(&self) -> Option<Duration> {
-        self.events()
-            .into_iter()
-            .find_map(|event| if let Event::Ready(at) = event { at.elapsed().ok() } else { None })
+        self.latest()?.ready?.elapsed().ok()
     }
 
     fn events(&self) -> Vec<Event> {

@@ -10,7 +10,8 @@ let size = 0
 do {
   try {
     fs.appendFileSync(log, buffer.subarray(0, size))
-    if (fs.statSync(log).size > limit - buffer.length) fs.writeFileSync(log, fs.readFileSync(log).subarray(-limit / 2))
+    if (fs.statSync(log).size > limit - buffer.length)
+      fs.writeFileSync(log, fs.readFileSync(log).subarray(-limit / 2))
   } catch {
     // A full disk must not break the gateway's pipe.
   }

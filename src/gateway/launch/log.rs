@@ -47,7 +47,7 @@ fn node() -> PathBuf {
 /// Waits for a failed command's output to reach the log, but not for children that it left running.
 pub async fn drained(journal: &Journal) {
     let mut deadline = Instant::now() + KEEPER_START;
-    while journal.pending().is_some_and(|launch| !launch.drained) && Instant::now() < deadline {
+    while journal.latest().is_some_and(|launch| !launch.drained) && Instant::now() < deadline {
         if journal.log().exists() {
             deadline = deadline.min(Instant::now() + KEEPER_CATCH_UP);
         }
@@ -60,7 +60,11 @@ pub fn tail(log: &Path, redact: impl FnOnce(&str) -> String) -> Option<String> {
     let text: String = fs::read(log).ok()?.split_inclusive(|&byte| byte == b'\n').map(os::decode).collect();
     let text = redact(&anstream::adapter::strip_str(&text).to_string());
     let text = text.trim_end();
-    let text = &text[text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES))..];
+    let start = text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES));
+    let text = text[start..]
+        .split_once('\n')
+        .filter(|_| start > 0)
+        .map_or(&text[start..], |(_, whole_lines)| whole_lines);
     let lines: Vec<_> = text.split(['\r', '\n']).filter(|line| !line.trim().is_empty()).collect();
     (!lines.is_empty()).then(|| lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n"))
 }

@@ -23,6 +23,8 @@ use crate::fingerprint::fingerprint;
 const POLL: Duration = Duration::from_millis(5);
 /// How often to look whether another caller's launch still lives. Listing processes is not free.
 const RECHECK: Duration = Duration::from_millis(500);
+/// A failing gateway closes its port some time before its shell reports the exit.
+const EXIT_LAG: Duration = Duration::from_secs(2);
 
 impl Gateway {
     /// Launches the gateway, or waits for the launch that is under way.
@@ -102,6 +104,18 @@ impl Gateway {
             sleep(POLL).await;
         }
         Ok(true)
+    }
+
+    /// The account of a gateway of ours that opened its port and has failed since `asked`.
+    pub(super) async fn crash(&self, asked: SystemTime) -> Option<Failure> {
+        let deadline = Instant::now() + EXIT_LAG;
+        loop {
+            match self.journal().latest()?.exit {
+                Some(exit) if !exit.success && exit.at >= asked => return Some(self.exited(&exit).await),
+                None if Instant::now() < deadline => sleep(POLL).await,
+                _ => return None,
+            }
+        }
     }
 
     fn recipe(&self) -> String {
