@@ -64,7 +64,7 @@ async function writeTypes(typeDefDir) {
 }
 
 /**
- * Keeps the builder's folders out of panic messages, and the Visual C++ runtime off Windows users' needs.
+ * Keeps the builder's folders out of panic messages, and spares Windows users the Visual C++ runtime.
  * @param {string} platform
  */
 function releaseFlags(platform) {

@@ -31,7 +31,9 @@ export function copyTemplate(home) {
 /** @param {string} profile */
 function addPlugin(profile) {
   const env = { ...toolEnvironment(), DSH_HOME: templateHome }
-  return run(node, [dsh, 'plugin', '--profile', profile, 'add', '--prefer-offline', tarball], { env })
+  // On Windows, DSH hands its arguments to a shell as they are.
+  const spec = process.platform === 'win32' ? `"${tarball}"` : tarball
+  return run(node, [dsh, 'plugin', '--profile', profile, 'add', '--prefer-offline', spec], { env })
 }
 
 function shippedSources() {
