@@ -2,33 +2,40 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
-/// Serialized as the error code that DSH logs. DSH retries only its own codes, so none of these is retried.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// A setting or the preset is wrong.
-    #[serde(rename = "TABBIT_SETTINGS")]
     Settings,
     /// The call cannot be carried out as written.
-    #[serde(rename = "TABBIT_USAGE")]
     Usage,
     /// Over our limit, or refused by the gateway for its size. Sending it again cannot help.
-    #[serde(rename = "TABBIT_TOO_LARGE")]
     TooLarge,
     /// The gateway is down and was not started.
-    #[serde(rename = "TABBIT_UNREACHABLE")]
     Unreachable,
     /// The model gave no whole, usable answer.
-    #[serde(rename = "TABBIT_NO_ANSWER")]
     NoAnswer,
     /// DSH or the operating system refused.
-    #[serde(rename = "TABBIT_HOST")]
     Host,
-    #[serde(rename = "TABBIT_CANCELLED")]
     Cancelled,
+}
+
+impl Kind {
+    /// The error code that DSH logs. It retries only its own codes, so it never multiplies our retries.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Settings => "TABBIT_SETTINGS",
+            Self::Usage => "TABBIT_USAGE",
+            Self::TooLarge => "TABBIT_TOO_LARGE",
+            Self::Unreachable => "TABBIT_UNREACHABLE",
+            Self::NoAnswer => "TABBIT_NO_ANSWER",
+            Self::Host => "TABBIT_HOST",
+            Self::Cancelled => "TABBIT_CANCELLED",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,3 +88,11 @@ impl fmt::Display for Failure {
 }
 
 impl std::error::Error for Failure {}
+
+/// Drops `work` on cancellation, so it suits only work that needs no cleaning up.
+pub async fn until_cancelled<T>(
+    cancel: &CancellationToken,
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    cancel.run_until_cancelled(work).await.unwrap_or_else(|| Err(Failure::cancelled()))
+}

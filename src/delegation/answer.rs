@@ -39,6 +39,16 @@ pub struct Receipt {
 }
 
 impl Receipt {
+    /// Accounts for an earlier request of the same job.
+    pub fn absorb(&mut self, earlier: Self) {
+        self.sent = self.sent.max(earlier.sent);
+        for note in earlier.notes {
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
+        }
+    }
+
     /// The model that answered, with the one asked for if they differ.
     pub fn model(&self) -> String {
         match &self.answered {

@@ -9,7 +9,7 @@ use std::time::Instant;
 use futures_util::{StreamExt, stream};
 use tokio_util::sync::CancellationToken;
 
-use crate::delegation::answer::{Answer, Receipt, Thinker};
+use crate::delegation::answer::{Answer, Thinker};
 use crate::delegation::budget::Budget;
 use crate::failure::{Failure, Kind, Result};
 use crate::material::{Attachment, Task};
@@ -75,18 +75,6 @@ pub async fn answer(
     answer.receipt.elapsed = started.elapsed();
     answer.receipt.notes.push(format!("read in {}", count(read_in, "part")));
     Ok(answer)
-}
-
-impl Receipt {
-    /// Accounts for an earlier request of the same job.
-    pub fn absorb(&mut self, earlier: Self) {
-        self.sent = self.sent.max(earlier.sent);
-        for note in earlier.notes {
-            if !self.notes.contains(&note) {
-                self.notes.push(note);
-            }
-        }
-    }
 }
 
 /// The first failure cancels the other parts, and is returned once they have all ended.

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use proptest::prelude::*;
 
 use super::*;
+use crate::delegation::answer::Receipt;
 use crate::material::{MAX_UNITS, Material};
 use crate::text::seeded;
 

@@ -1,0 +1,73 @@
+//! Answers that must be JSON of a given shape. The child has no tools, so it is asked in words.
+
+use jsonschema::Validator;
+use serde_json::Value;
+
+use crate::failure::{Failure, Kind, Result};
+
+/// Enough for one repair, and bounded so that the repair fits the input limit.
+const MAX_PROBLEMS: usize = 5;
+
+pub struct Shape {
+    schema: Value,
+    validator: Validator,
+}
+
+impl Shape {
+    pub fn new(schema: Value) -> Result<Self> {
+        let validator = jsonschema::draft202012::new(&schema).map_err(|error| {
+            Failure::new(Kind::Usage, format!("outputSchema is not a JSON Schema: {error}."))
+        })?;
+        Ok(Self { schema, validator })
+    }
+
+    pub fn request(&self, task: &str) -> String {
+        format!("{task}\n\nReply with only a JSON value that matches this JSON Schema:\n{}", self.schema)
+    }
+
+    pub fn repair(problem: &str) -> String {
+        format!("That reply cannot be used: {problem}. Reply again with only the corrected JSON.")
+    }
+
+    /// The value in `reply`, or what is wrong with it.
+    pub fn read(&self, reply: &str) -> Result<Value, String> {
+        let value = serde_json::from_str(reply)
+            .or_else(|error| only_fenced_block(reply).map_or(Err(error), serde_json::from_str))
+            .map_err(|error| format!("it is not JSON ({error})"))?;
+        let problems: Vec<_> = (self.validator.iter_errors(&value).take(MAX_PROBLEMS))
+            .map(|error| format!("at \"{}\", {}", error.instance_path(), error.masked()))
+            .collect();
+        if problems.is_empty() { Ok(value) } else { Err(problems.join("; ")) }
+    }
+}
+
+/// Chat models fence JSON however they are asked.
+fn only_fenced_block(reply: &str) -> Option<&str> {
+    let (_, body) = reply.split_once("```")?.1.split_once('\n')?;
+    Some(body.rsplit_once("```")?.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn read(reply: &str) -> Result<Value, String> {
+        Shape::new(json!({ "type": "object", "properties": { "n": { "type": "integer" } } }))
+            .unwrap()
+            .read(reply)
+    }
+
+    #[test]
+    fn json_is_read_bare_or_from_one_fenced_block() {
+        assert_eq!(read(r#" {"n": 1} "#), Ok(json!({ "n": 1 })));
+        assert_eq!(read("Here:\n```json\n{\"s\": \"```\"}\n```\nDone."), Ok(json!({ "s": "```" })));
+    }
+
+    #[test]
+    fn a_wrong_or_ambiguous_reply_says_what_is_wrong() {
+        assert!(read(r#"{"n": "one"}"#).unwrap_err().contains("at \"/n\""));
+        assert!(read("```json\n{}\n```\nor\n```json\n{}\n```").unwrap_err().contains("not JSON"));
+    }
+}
