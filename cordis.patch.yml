@@ -1,0 +1,3 @@
+- insert:
+    - id: tabbit-brain
+      name: dsh-tabbit-brain

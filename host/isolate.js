@@ -1,0 +1,42 @@
+// Leaves a child with its persona, its route and its caller's messages. Each step stops a leak of its own.
+import { loadAddon } from '../addon.js'
+import { callerBlocks, hideTools, personaSection, pinRoute } from './compat.js'
+
+/**
+ * @param {Dsh.Agent} agent
+ * @param {{ persona: string, route: Dsh.Route }} brief
+ */
+export function isolate(agent, { persona, route }) {
+  const { systemPrompt, tools } = agent.ctx
+  // As a variable, since `{{` in a section's own text would be read as a template.
+  systemPrompt.variable('tabbit_persona', () => persona)
+  systemPrompt.section({
+    name: 'plugin:tabbit-brain-persona',
+    order: 0,
+    text: '{{tabbit_persona}}',
+    complete: true,
+  })
+  try {
+    // A preset's persona may be complete too, and two of those fail the turn.
+    systemPrompt.section({ name: personaSection(agent.ctx), order: 0, text: '' })
+  } catch {
+    // DSH has already covered it with the caller's persona.
+  }
+  systemPrompt.suppressRuntimeContext()
+  systemPrompt.context({ name: 'working-directory:current', order: 0, text: '' })
+
+  tools.restrict({ allow: [] })
+  tools.guard(() => 'This child has no tools.')
+  hideTools(agent.ctx)
+
+  pinRoute(agent, route)
+}
+
+/**
+ * Drops what DSH adds to a step: AGENTS.md, skills, reminders.
+ * @param {Dsh.Message[]} messages
+ */
+export function callersOnly(messages) {
+  const kept = messages.filter(({ source }) => loadAddon().isCallers(source.kind))
+  return kept.map((message) => ({ ...message, content: callerBlocks(message) }))
+}

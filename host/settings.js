@@ -1,0 +1,31 @@
+// The settings: the row's config, with the user's on top, live.
+import { loadAddon } from '../addon.js'
+import { keepsSettingsInRow, rowValues } from './compat.js'
+import { settingsSchema } from './config.js'
+
+const NAMESPACE = 'tabbit-brain'
+
+/**
+ * A plugin that follows the settings from now on.
+ * @param {Dsh.Context} ctx
+ * @param {Dsh.Context} row The row's own context.
+ * @param {Record<string, unknown>} config
+ */
+export function followSettings(ctx, row, config) {
+  const { Plugin, normalizeSettings } = loadAddon()
+  if (keepsSettingsInRow(ctx)) {
+    const plugin = new Plugin(rowValues(config))
+    row.on('loader/volatile-update', () => plugin.configure(rowValues(config)))
+    return plugin
+  }
+  // Refusing a value that is already stored would leave no settings card to mend it with.
+  let isRegistered = false
+  const settings = ctx.settings.register(NAMESPACE, settingsSchema({ volatile: false }), {
+    base: rowValues(config),
+    validate: (values) => isRegistered && normalizeSettings(values),
+  })
+  isRegistered = true
+  const plugin = new Plugin(settings.get())
+  ctx.effect(() => settings.watch((values) => plugin.configure(values)))
+  return plugin
+}

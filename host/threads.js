@@ -1,0 +1,66 @@
+// The parent's side of background work: its answers arrive whole, and its turn does not end without them.
+import { loadAddon } from '../addon.js'
+import { jobOwner } from './compat.js'
+import { cancellable } from './core.js'
+import { blocks, notice, visibleNotices } from './messages.js'
+
+/**
+ * @param {Dsh.Context} ctx
+ * @param {import('./core.js').Core} core
+ */
+export function keepThreads(ctx, core) {
+  const threads = new (loadAddon().Threads)(core.plugin)
+
+  /** @param {Dsh.Agent} agent */
+  function noteReadJobs(agent) {
+    const jobs = ctx.get('jobs')
+    const read = jobs?.list(jobOwner(jobs, agent)).filter((job) => job.reported) ?? []
+    threads.markRead(read.map((job) => job.id))
+  }
+
+  /**
+   * @param {Dsh.Message} message
+   * @returns {Dsh.Message | []}
+   */
+  function withReport(message) {
+    if (message.source.kind !== 'subagent-settled') return message
+    const verdict = threads.notice(message.source.senderSessionId ?? '')
+    if (verdict.action !== 'rewrite') return verdict.action === 'keep' ? message : []
+    return { ...message, content: [message.content[0], ...blocks(`\n${verdict.report}`)] }
+  }
+
+  /**
+   * @param {Dsh.Agent} agent
+   * @param {AbortSignal} signal
+   */
+  async function waitForNews(agent, signal) {
+    const news = new AbortController()
+    const stopListening = agent.ctx.on('agent/inbox/inserted', () => news.abort())
+    await cancellable(AbortSignal.any([signal, news.signal]), (cancel) => threads.quiet(agent.id, cancel))
+    stopListening()
+  }
+
+  ctx.on('subagent/end', ({ id }) => threads.settle(id))
+  ctx.on('agent/disposed', ({ agent }) => threads.forget(agent.id))
+
+  ctx.on('agent/pre-step', async ({ agent }, next) => {
+    const decision = await next()
+    if (decision.kind !== 'enter' || !threads.hasAny(agent.id)) return decision
+    noteReadJobs(agent)
+    const summary = threads.summary(agent.id, visibleNotices(agent.session))
+    const messages = decision.messages.flatMap(withReport)
+    return { ...decision, messages: summary ? [notice(summary), ...messages] : messages }
+  })
+
+  ctx.on('agent/turn-stopping', async ({ agent, signal }) => {
+    if (!threads.hasAny(agent.id)) return
+    const { nextTurn, nextStep } = agent.inbox
+    // Nothing would wake these again: headless exits, and a subagent may be disposed of.
+    const isLastTurn = ctx.get('headlessStartup') || agent.session.header.origin === 'subagent'
+    if (isLastTurn && nextTurn.length + nextStep.length === 0) await waitForNews(agent, signal)
+    if (signal.aborted || agent.inbox.nextStep.length > 0) return
+    noteReadJobs(agent)
+    const unread = threads.takeUnread(agent.id)
+    if (unread) agent.steer(notice(unread))
+  })
+}

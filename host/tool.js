@@ -1,0 +1,70 @@
+// The delegation tool.
+import { loadAddon } from '../addon.js'
+import { handsOf } from './compat.js'
+import { cancellable } from './core.js'
+import { blocks } from './messages.js'
+import { parentOperations } from './parent.js'
+import { port } from './port.js'
+
+/** @typedef {Wire.Row & { toolName: string }} ToolRow */
+
+/**
+ * `subagent_tabbit`, unless the user has a row of that name. In a preset theirs simply covers ours, but two on
+ * the host plane would stop DSH from booting.
+ * @param {Dsh.Context} ctx
+ * @param {import('./core.js').Core} core
+ * @param {string} provider
+ */
+export function mountOwnTool(ctx, core, provider) {
+  const toolName = loadAddon().TOOL_NAME
+  const rows = [...(ctx.get('loader')?.entries() ?? [])]
+  const isTaken = rows.some((row) => row.options.config?.toolName === toolName && !row.disabled)
+  if (!isTaken) mountTool(ctx, core, { provider, toolName, backgroundMode: 'continuable', presetHints: [] })
+}
+
+/**
+ * @param {Dsh.Context} ctx
+ * @param {import('./core.js').Core} core
+ * @param {ToolRow} row
+ */
+export function mountTool(ctx, core, row) {
+  const { Tool } = loadAddon()
+  const tool = new Tool(core.plugin, row)
+  ctx.tools.register({
+    name: row.toolName,
+    // Getters, since providers and presets come and go.
+    get description() {
+      return tool.description(ctx.subagents.getProvider(row.provider)?.inheritsParentContext ?? false)
+    },
+    get parameters() {
+      return tool.parameters()
+    },
+    output: { schema: Tool.outputSchema(), render: (_args, value) => blocks(Tool.render(value)) },
+    isConcurrencySafe: () => true,
+
+    async execute(args, exec) {
+      const { agent, signal } = exec
+      if (!agent) throw new Error(`${row.toolName} needs a calling agent.`)
+      await core.refresh()
+      const caller = {
+        id: agent.id,
+        ancestors: ancestors(agent),
+        workspace: agent.session.header.cwd,
+        tools: handsOf(ctx, agent),
+      }
+      return cancellable(signal, (cancel) =>
+        tool.call(args, caller, port(parentOperations(ctx, agent, exec)), cancel),
+      )
+    },
+  })
+}
+
+/**
+ * @param {Dsh.Agent | undefined} agent
+ * @returns {string[]}
+ */
+function ancestors(agent) {
+  const { origin, parentSession } = agent?.session.header ?? {}
+  if (origin !== 'subagent' || !parentSession) return []
+  return [...ancestors(agent?.ctx.agents.get(parentSession)), parentSession]
+}

@@ -1,0 +1,27 @@
+import { loadAddon } from './addon.js'
+
+export { Config } from './host/config.js'
+
+export const name = 'tabbit-brain'
+
+// DSH refuses to boot while a row waits for a service, so `install` does the waiting.
+/** @type {string[]} */
+export const inject = []
+
+/**
+ * @param {Dsh.Context} ctx
+ * @param {Record<string, unknown>} [config]
+ */
+export async function apply(ctx, config = {}) {
+  // Projects that only want the two functions below never load the rest.
+  const { install } = await import('./host/install.js')
+  install(ctx, config)
+}
+
+export const ensureGateway = async (settings = {}) => loadAddon().ensureGateway(settings)
+
+/**
+ * @param {string} url
+ * @param {number} [timeoutMs]
+ */
+export const pingGateway = async (url, timeoutMs) => loadAddon().pingGateway(url, timeoutMs)
