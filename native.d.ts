@@ -6,6 +6,16 @@ export declare class Cancel {
   cancel(): void
 }
 
+/** Refresh the plugin's scene before each call. */
+export declare class Checks {
+  constructor(plugin: Plugin)
+  status(): Promise<Wire.GatewayStatus>
+  /** `null` when the gateway has no list. */
+  models(): Promise<Array<string> | null>
+  /** With `ask`, the gateway may be launched, and gets one short question. */
+  doctor(ask: boolean, cancel: Cancel): Promise<Wire.Report>
+}
+
 export declare class Child {
   get persona(): string
   get route(): Dsh.Route

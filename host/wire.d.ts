@@ -74,6 +74,18 @@ declare namespace Wire {
     presetHints: string[]
   }
 
+  interface GatewayStatus {
+    url: string
+    state: 'up' | 'loading' | 'down'
+    pid: number | null
+  }
+
+  interface Report {
+    ok: boolean
+    url: string | null
+    checks: { name: string; verdict: 'ok' | 'warn' | 'fail'; detail: string; fix?: string }[]
+  }
+
   interface Caller {
     id: string
     ancestors: string[]

@@ -3,6 +3,7 @@
 //! Data goes one way, from the tool or the command line through [`delegation`] to [`gateway`], and the
 //! answer streams back.
 
+pub mod checks;
 pub mod delegation;
 pub mod diagnostics;
 pub mod draft;

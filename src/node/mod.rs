@@ -2,6 +2,7 @@
 
 #![expect(clippy::needless_pass_by_value, reason = "napi hands over owned values")]
 
+pub mod checks;
 pub mod child;
 pub mod exports;
 pub mod plugin;
