@@ -46,6 +46,7 @@ declare namespace Dsh {
     }
     sandboxPolicy: { overrideOf(session: Session): string | undefined }
     settings: {
+      document?: Record<string, unknown>
       register(
         namespace: string,
         schema: object,

@@ -18,6 +18,8 @@ export function followSettings(ctx, row, config) {
     row.on('loader/volatile-update', () => plugin.configure(rowValues(config)))
     return plugin
   }
+  // A section whose lines are all commented out reads as null, which DSH would refuse to register.
+  if (ctx.settings.document?.[NAMESPACE] === null) delete ctx.settings.document[NAMESPACE]
   // Refusing a value that is already stored would leave no settings card to mend it with.
   let isRegistered = false
   const settings = ctx.settings.register(NAMESPACE, settingsSchema({ volatile: false }), {

@@ -2,6 +2,7 @@
 
 export { closedUrl } from '../../scripts/lib/loopback.js'
 export { defer, temporaryFolder, until, writeFiles } from './basics.js'
+export * from './delegation.js'
 export { startGateway } from './gateway.js'
 export { createHome } from './home.js'
 export { call, say, startParent } from './parent.js'
