@@ -20,9 +20,10 @@ export async function buildAddon({ debug = false, target } = {}) {
   const typeDefDir = join(output, 'napi-types')
   mkdirSync(typeDefDir, { recursive: true })
 
-  const args = [glibc ? 'zigbuild' : 'build', '--lib', ...(target ? ['--target', target] : [])]
+  // Cargo skips link-time optimization if it also builds the rlib, which only the Rust tests need.
+  const args = ['rustc', '--lib', '--crate-type=cdylib', ...(target ? ['--target', target] : [])]
   const env = { ...process.env, NAPI_TYPE_DEF_TMP_FOLDER: typeDefDir, ...(!debug && releaseFlags(platform)) }
-  await run('cargo', debug ? args : [...args, '--release', '--locked'], {
+  await run(glibc ? 'cargo-zigbuild' : 'cargo', debug ? args : [...args, '--release', '--locked'], {
     cwd: root,
     env,
     stdio: ['ignore', 2, 2],
