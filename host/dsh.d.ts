@@ -5,6 +5,7 @@
 declare namespace Dsh {
   type Dispose = () => void
   type Next<T> = () => Promise<T>
+  type CardHandler = (request: Card.Request, signal: AbortSignal) => Promise<Card.Reply>
 
   interface Context extends Services {
     get<K extends keyof Services>(name: K): Services[K] | undefined
@@ -33,6 +34,18 @@ declare namespace Dsh {
       mount(ctx: Context, id: string): Promise<unknown>
       standingKeyFor?(id: string): Promise<unknown>
       readDocument?(id: string): Promise<{ content: string }>
+    }
+    connection: {
+      rpc: {
+        handle(
+          channel: string,
+          handler: (endpoint: string, payload: Card.Request, signal: AbortSignal) => Promise<object>,
+          options: { authority: 'loopback' },
+        ): void
+      }
+      fetch?: {
+        register(route: { fetch(request: Request): Promise<Response>; [key: string]: unknown }): void
+      }
     }
     credentials: { resolve(name: string): Promise<{ value: string } | undefined> }
     jobs: Jobs

@@ -1,5 +1,6 @@
 // Registers each seam, or says once why the plugin cannot work. It never stops DSH from booting.
 import { loadAddon } from '../addon.js'
+import { registerCard } from './card.js'
 import { adoptChildren } from './child.js'
 import { Core } from './core.js'
 import { registerAdapter } from './llm.js'
@@ -52,6 +53,7 @@ function register(ctx, plugin, booted) {
   keepThreads(ctx, core)
   mountOwnTool(ctx, core, registerProvider(ctx, core))
   registerGuidance(ctx, core)
+  registerCard(ctx, core)
   /** @type {Dsh.Context['tabbitBrain']} */
   const service = { mountTool: (scope, row) => mountTool(scope, core, row) }
   ctx.provide('tabbitBrain', service)
