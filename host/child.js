@@ -1,6 +1,6 @@
 // Recognises our children as DSH creates or resumes them, and tells Rust about each of their turns.
 import { loadAddon } from '../addon.js'
-import { eventsOf, lastPersona } from './compat.js'
+import { eventsOf, inheritedOptions, lastPersona, workspaceOf } from './compat.js'
 import { callersOnly, isolate } from './isolate.js'
 import { history, incoming, lastReply, notice } from './messages.js'
 
@@ -31,14 +31,14 @@ export function adoptChildren(ctx, core) {
  * @param {Dsh.Agent | undefined} parent
  * @returns {Wire.Newcomer}
  */
-function newcomer({ id, options, session }, parent) {
-  const { provider, model, maxTokens } = parent?.options ?? {}
+function newcomer(agent, parent) {
+  const { id, options, session } = agent
   return {
     id,
     parent: session.header.parentSession,
-    workspace: session.header.cwd,
+    workspace: workspaceOf(agent),
     options,
-    parentOptions: { provider, model, maxTokens },
+    parentOptions: inheritedOptions(agent, parent),
     descriptor: eventsOf(session).findLast(({ type }) => type === 'subagent/descriptor')?.data,
     lastRoute: session.requestHeader()?.config,
     lastPersona: lastPersona(session),
@@ -66,11 +66,10 @@ function followTurns(agent, child, parent) {
       const decision = await next()
       if (decision.kind !== 'enter') return decision
       const messages = callersOnly(decision.messages)
-      if (step > 1 && messages.length === 0) return { ...decision, messages }
       if (step > 1) {
-        // Newer hosts steer a follow-up into the running turn, so the last answer has no turn end.
-        child.conclude({ reason: 'completed', text: lastReply(session) })
-        forward({ isParked: false })
+        // Newer hosts steer a follow-up into the running turn. Each answer needs a turn's end of its own.
+        for (const message of messages) agent.followup(message)
+        return { ...decision, messages: [] }
       }
       child.admit(history(session), decision.messages.map(incoming))
       return { ...decision, messages }

@@ -20,12 +20,13 @@ export function settingsSchema({ volatile }) {
   return z.object(Object.fromEntries(entries))
 }
 
-/** @type {object | undefined} */
+/** @type {ReturnType<typeof settingsSchema> | undefined} */
 let rowSchema
 const schema = () => (rowSchema ??= settingsSchema({ volatile: true }))
 
 /** Built on first use: loading the schema library takes longer than a whole gateway probe. */
 export const Config = new Proxy((settings = {}) => loadAddon().normalizeSettings(settings), {
-  get: (_, key) => Reflect.get(schema(), key),
+  // `toJSON` copies its receiver's own keys, and this proxy has none.
+  get: (_, key) => (key === 'toJSON' ? () => schema().toJSON() : Reflect.get(schema(), key)),
   has: (_, key) => key in schema(),
 })

@@ -28,10 +28,11 @@ declare namespace Dsh {
       }): Promise<AgentHandle>
     }
     agentPresets: {
-      roots: { path: string; trust: string }[]
+      roots?: { path: string; trust: string }[]
       list(): Promise<{ id: string; name?: string }[]>
       resolve(id: string): Promise<{ broken?: string }>
       mount(ctx: Context, id: string): Promise<unknown>
+      register?: unknown
       standingKeyFor?(id: string): Promise<unknown>
       readDocument?(id: string): Promise<{ content: string }>
     }
@@ -95,11 +96,13 @@ declare namespace Dsh {
       presentAs?(mode: 'native'): Dispose
       setExecutor?(executor: object): Dispose
     }
+    workingDirectory: { get(session: Session): string }
   }
 
   interface Events {
     'agent/created'(payload: { agent: Agent }): void
     'agent/disposed'(payload: { agent: Agent }): void
+    'agent/inbox/claimed'(payload: { message: Message }): void
     'agent/inbox/inserted'(): void
     'agent/pre-step'(payload: { agent: Agent; step: number }, next: Next<StepDecision>): Promise<StepDecision>
     'agent/request'(payload: unknown, next: Next<Route & { reasoningEffort?: string }>): Promise<Route>
@@ -109,6 +112,7 @@ declare namespace Dsh {
     'session/event'(session: Session, event: Event): void
     'subagent/end'(info: { id: string }): void
     'system-prompt/assemble'(assembly: object, scope: PromptScope, next: Next<object>): Promise<object>
+    'tools/result'(call: { name: string }, result: ToolResult): void
   }
 
   type StepDecision = { kind: 'reject' } | { kind: 'enter'; messages: Message[] }
@@ -189,7 +193,8 @@ declare namespace Dsh {
     getProvider(name: string): Provider | undefined
     start(provider: string, request: object): Promise<Run>
     startContinuable(spec: object): Promise<{ childId: string }>
-    startActivation?(spec: object): Promise<Omit<Run, 'id'> & { childId: string }>
+    startActivation?(spec: object): Promise<Activation>
+    resolveMaxDepth?(): number
     followup?(parent: Agent, child: string, content: Block[], options: object): Promise<unknown>
     sendMessage(sender: Agent, target: string, content: Block[], options: object): Promise<unknown>
     interrupt(child: string, authority: { kind: 'ancestor'; agent: Agent }): void
@@ -223,6 +228,8 @@ declare namespace Dsh {
     dispose(): Promise<void>
   }
 
+  type Activation = Omit<Run, 'id'> & { childId: string }
+
   interface SubagentResult {
     stopReason: string
     output: Block[]
@@ -232,7 +239,6 @@ declare namespace Dsh {
 
   interface Jobs {
     start(spec: object): string
-    list(owner: Agent | string): { id: string; reported?: boolean }[]
     readAt?: unknown
   }
 

@@ -1,6 +1,16 @@
 // What one tool call may ask of DSH, always as the calling agent.
 import { randomUUID } from 'node:crypto'
-import { checkPreset, executeTool, followUp, jobOutcome, jobOwner, startChild, startRun } from './compat.js'
+import {
+  checkPreset,
+  depthLimit,
+  executeTool,
+  followUp,
+  jobOutcome,
+  jobOwner,
+  startChild,
+  startRun,
+  workspaceOf,
+} from './compat.js'
 import { blocks, textOf } from './messages.js'
 
 /**
@@ -15,7 +25,9 @@ export function parentOperations(ctx, parent, exec) {
   /** @param {Wire.ChildRequest} request */
   function inDshTerms({ provider, prompt, maxDepth, ...rest }) {
     // A provider in another process keeps its own depth, and refuses a request that sets one.
-    const depth = subagents.getProvider(provider)?.capabilities.depthLimit ? { maxDepth } : {}
+    const depth = subagents.getProvider(provider)?.capabilities.depthLimit
+      ? { maxDepth: depthLimit(subagents, maxDepth) }
+      : {}
     return { ...rest, ...depth, parent, prompt: blocks(prompt) }
   }
 
@@ -38,9 +50,7 @@ export function parentOperations(ctx, parent, exec) {
     interrupt: (child) => subagents.interrupt(child, { kind: 'ancestor', agent: parent }),
 
     async skill(name, signal) {
-      const skill = await ctx
-        .get('skills')
-        ?.get(name, { cwd: parent.session.header.cwd, scope: parent, signal })
+      const skill = await ctx.get('skills')?.get(name, { cwd: workspaceOf(parent), scope: parent, signal })
       return skill?.invocation.modelInvocable ? skill.content : null
     },
 

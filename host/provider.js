@@ -1,7 +1,7 @@
 // The subagent provider. Rust runs it; DSH's agents stay here.
 import { randomUUID } from 'node:crypto'
 import { loadAddon } from '../addon.js'
-import { capabilitiesHere, checkPreset } from './compat.js'
+import { capabilitiesHere, checkPreset, mounterOf } from './compat.js'
 import { cancellable, link } from './core.js'
 import { countAttachments, textOf, userMessage } from './messages.js'
 import { port } from './port.js'
@@ -96,7 +96,7 @@ function oneShotChild(ctx, { parent, descriptor }) {
           if (mode) session.append('sandbox/mode', { mode, source: 'delegation' })
           if (parent.ctx.get('approval'))
             session.append('approval/policy', { policy: 'never', source: 'delegation' })
-          if (preset) await ctx.get('agentPresets')?.mount(childCtx, preset)
+          if (preset) await (await mounterOf(ctx, preset))?.mount(childCtx, preset)
         },
       })
       return handle.agent.id

@@ -15,7 +15,8 @@ export function followSettings(ctx, row, config) {
   const { Plugin, normalizeSettings } = loadAddon()
   if (keepsSettingsInRow(ctx)) {
     const plugin = new Plugin(rowValues(config))
-    row.on('loader/volatile-update', () => plugin.configure(rowValues(config)))
+    // Only the row's own context hears this.
+    ctx.effect(() => row.on('loader/volatile-update', () => plugin.configure(rowValues(config))))
     return plugin
   }
   // A section whose lines are all commented out reads as null, which DSH would refuse to register.

@@ -1,6 +1,6 @@
 // The parent's side of background work: its answers arrive whole, and its turn does not end without them.
 import { loadAddon } from '../addon.js'
-import { jobOwner } from './compat.js'
+import { onJobRead, settledHeading } from './compat.js'
 import { cancellable } from './core.js'
 import { blocks, notice, visibleNotices } from './messages.js'
 
@@ -11,13 +11,6 @@ import { blocks, notice, visibleNotices } from './messages.js'
 export function keepThreads(ctx, core) {
   const threads = new (loadAddon().Threads)(core.plugin)
 
-  /** @param {Dsh.Agent} agent */
-  function noteReadJobs(agent) {
-    const jobs = ctx.get('jobs')
-    const read = jobs?.list(jobOwner(jobs, agent)).filter((job) => job.reported) ?? []
-    threads.markRead(read.map((job) => job.id))
-  }
-
   /**
    * @param {Dsh.Message} message
    * @returns {Dsh.Message | []}
@@ -26,7 +19,7 @@ export function keepThreads(ctx, core) {
     if (message.source.kind !== 'subagent-settled') return message
     const verdict = threads.notice(message.source.senderSessionId ?? '')
     if (verdict.action !== 'rewrite') return verdict.action === 'keep' ? message : []
-    return { ...message, content: [message.content[0], ...blocks(`\n${verdict.report}`)] }
+    return { ...message, content: blocks(`${settledHeading(message)}\n${verdict.report}`) }
   }
 
   /**
@@ -40,13 +33,13 @@ export function keepThreads(ctx, core) {
     stopListening()
   }
 
+  onJobRead(ctx, (job) => threads.markRead([job]))
   ctx.on('subagent/end', ({ id }) => threads.settle(id))
   ctx.on('agent/disposed', ({ agent }) => threads.forget(agent.id))
 
   ctx.on('agent/pre-step', async ({ agent }, next) => {
     const decision = await next()
     if (decision.kind !== 'enter' || !threads.hasAny(agent.id)) return decision
-    noteReadJobs(agent)
     const summary = threads.summary(agent.id, visibleNotices(agent.session))
     const messages = decision.messages.flatMap(withReport)
     return { ...decision, messages: summary ? [notice(summary), ...messages] : messages }
@@ -59,7 +52,6 @@ export function keepThreads(ctx, core) {
     const isLastTurn = ctx.get('headlessStartup') || agent.session.header.origin === 'subagent'
     if (isLastTurn && nextTurn.length + nextStep.length === 0) await waitForNews(agent, signal)
     if (signal.aborted || agent.inbox.nextStep.length > 0) return
-    noteReadJobs(agent)
     const unread = threads.takeUnread(agent.id)
     if (unread) agent.steer(notice(unread))
   })

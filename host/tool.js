@@ -1,6 +1,6 @@
 // The delegation tool.
 import { loadAddon } from '../addon.js'
-import { handsOf } from './compat.js'
+import { handsOf, workspaceOf } from './compat.js'
 import { cancellable } from './core.js'
 import { blocks } from './messages.js'
 import { parentOperations } from './parent.js'
@@ -49,7 +49,7 @@ export function mountTool(ctx, core, row) {
       const caller = {
         id: agent.id,
         ancestors: ancestors(agent),
-        workspace: agent.session.header.cwd,
+        workspace: workspaceOf(agent),
         tools: handsOf(ctx, agent),
       }
       return cancellable(signal, (cancel) =>

@@ -1,0 +1,51 @@
+// Where settings and presets are kept.
+
+/** @param {Dsh.Context} ctx */
+export const keepsSettingsInRow = (ctx) => !ctx.settings.register
+
+/**
+ * A volatile field is a live reference to its value.
+ * @param {Record<string, any>} config
+ */
+export const rowValues = (config) =>
+  Object.fromEntries(Object.entries(config).map(([name, value]) => [name, value?.get ? value.get() : value]))
+
+/**
+ * @param {Dsh.Context} ctx
+ * @returns {Promise<Wire.Shelf>}
+ */
+export async function presetShelf(ctx) {
+  const presets = ctx.get('agentPresets')
+  if (!presets?.register) {
+    return { roots: presets?.roots?.filter(({ trust }) => trust === 'system').map(({ path }) => path) }
+  }
+  const registered = (await presets.list()).map(async ({ id, name }) => {
+    const document = await presets.readDocument?.(id).catch(() => undefined)
+    return { id, name, yaml: document?.content ?? '' }
+  })
+  return { registered: await Promise.all(registered) }
+}
+
+/**
+ * The preset service, unless it cannot mount `id`: a host that registers its presets knows nothing of the folders
+ * that we still read personas from.
+ * @param {Dsh.Context} ctx
+ * @param {string} id
+ */
+export async function mounterOf(ctx, id) {
+  const presets = ctx.get('agentPresets')
+  const isUnknown = presets?.register && !(await presets.list()).some((preset) => preset.id === id)
+  return isUnknown ? undefined : presets
+}
+
+/**
+ * Rejects if the preset cannot be mounted.
+ * @param {Dsh.Context} ctx
+ * @param {string} id
+ */
+export async function checkPreset(ctx, id) {
+  const presets = await mounterOf(ctx, id)
+  await presets?.standingKeyFor?.(id)
+  const broken = (await presets?.resolve(id))?.broken
+  if (broken) throw new Error(`The preset "${id}" is broken: ${broken}`)
+}
