@@ -9,11 +9,14 @@ export declare class Cancel {
 /** Refresh the plugin's scene before each call. */
 export declare class Checks {
   constructor(plugin: Plugin)
+  get providerName(): string
   status(): Promise<Wire.GatewayStatus>
   /** `null` when the gateway has no list. */
   models(): Promise<Array<string> | null>
   /** With `ask`, the gateway may be launched, and gets one short question. */
   doctor(ask: boolean, cancel: Cancel): Promise<Wire.Report>
+  /** Runs `/tabbit`. */
+  command(input: string, registered: { provider: boolean, namespaces: string[] }, cancel: Cancel): Promise<Dsh.CommandResult>
 }
 
 export declare class Child {
@@ -95,6 +98,8 @@ export declare function adopt(plugin: Plugin, newcomer: Wire.Newcomer): Child | 
 
 export declare const BRACES_VARIABLE: string
 
+export declare const COMMAND_USAGE: string
+
 export declare function ensureGateway(settings: object): Promise<import('./index.js').GatewayResult>
 
 /** The guidance for an agent whose tool has these parameters. */
@@ -107,6 +112,9 @@ export declare function isCallers(source: string): boolean
 export declare function normalizeSettings(settings: object): import('./index.js').Settings
 
 export declare function pingGateway(url: string, timeoutMs?: number | undefined | null): Promise<boolean>
+
+/** Resolves to the exit code. `argv` starts with the program's own path. */
+export declare function runProgram(argv: string[], parseEnv: (text: string) => object, cancel: Cancel): Promise<number>
 
 export declare function skill(): { name: string, description: string, content: string }
 

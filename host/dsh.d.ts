@@ -36,6 +36,14 @@ declare namespace Dsh {
       standingKeyFor?(id: string): Promise<unknown>
       readDocument?(id: string): Promise<{ content: string }>
     }
+    commands: {
+      register(command: {
+        name: string
+        description: string
+        input: { hint: string }
+        handler(call: { rawInput: string; signal: AbortSignal }): Promise<CommandResult>
+      }): Dispose
+    }
     connection: {
       rpc: {
         handle(
@@ -60,6 +68,7 @@ declare namespace Dsh {
     }
     sandboxPolicy: { overrideOf(session: Session): string | undefined }
     settings: {
+      describe(): { ns: string }[]
       document?: Record<string, unknown>
       register(
         namespace: string,
@@ -114,6 +123,8 @@ declare namespace Dsh {
     'system-prompt/assemble'(assembly: object, scope: PromptScope, next: Next<object>): Promise<object>
     'tools/result'(call: { name: string }, result: ToolResult): void
   }
+
+  type CommandResult = { kind: 'success' | 'error'; text: string }
 
   type StepDecision = { kind: 'reject' } | { kind: 'enter'; messages: Message[] }
 

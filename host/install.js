@@ -2,6 +2,7 @@
 import { loadAddon } from '../addon.js'
 import { registerCard } from './card.js'
 import { adoptChildren } from './child.js'
+import { registerCommand } from './command.js'
 import { Core } from './core.js'
 import { registerAdapter } from './llm.js'
 import { registerGuidance } from './prompt.js'
@@ -54,6 +55,7 @@ function register(ctx, plugin, booted) {
   mountOwnTool(ctx, core, registerProvider(ctx, core))
   registerGuidance(ctx, core)
   registerCard(ctx, core)
+  registerCommand(ctx, core)
   /** @type {Dsh.Context['tabbitBrain']} */
   const service = { mountTool: (scope, row) => mountTool(scope, core, row) }
   ctx.provide('tabbitBrain', service)

@@ -4,6 +4,7 @@
 //! answer streams back.
 
 pub mod checks;
+pub mod cli;
 pub mod delegation;
 pub mod diagnostics;
 pub mod draft;

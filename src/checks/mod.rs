@@ -1,5 +1,6 @@
 //! What the program, `/tabbit` and the settings card know of the plugin's health.
 
+pub mod command;
 mod direct;
 mod doctor;
 mod report;
@@ -10,7 +11,7 @@ use serde::Serialize;
 
 pub use self::direct::Direct;
 pub use self::doctor::doctor;
-pub use self::report::{Check, Report, Verdict};
+pub use self::report::{Check, Report, Verdict, printable};
 use crate::delegation::brain::Brain;
 use crate::failure::Result;
 use crate::gateway::{Gateway, State};

@@ -63,7 +63,7 @@ impl Report {
             let (word, style) = verdict.badge();
             let fix = (!fix.is_empty()).then(|| format!("Fix: {fix}"));
             let lines: Vec<_> = detail.trim_end().lines().chain(fix.as_deref()).collect();
-            format!("{style}{word:<4}{style:#}  {name:<width$}  {}", lines.join(&hanging))
+            format!("{style}{word:<4}{style:#}  {name:<width$}  {}", printable(&lines.join(&hanging)))
         });
         [self.headline()].into_iter().chain(entries).collect::<Vec<_>>().join("\n")
     }
@@ -79,6 +79,11 @@ impl Report {
         let gateway = self.url.as_ref().map(|url| format!(" · gateway {url}")).unwrap_or_default();
         format!("{bold}{verdict}{bold:#}{gateway}")
     }
+}
+
+/// A gateway's or a model's words, without the control characters that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "")
 }
 
 impl Verdict {

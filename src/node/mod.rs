@@ -4,6 +4,7 @@
 
 pub mod checks;
 pub mod child;
+pub mod cli;
 pub mod exports;
 pub mod plugin;
 mod port;

@@ -1,0 +1,92 @@
+//! What `--file` attaches.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::failure::{Failure, Kind, Result};
+use crate::material::{MAX_UNITS, Material, Unfit, Workspace, without_dots};
+use crate::paths;
+
+const STANDARD_INPUT: &str = "standard input";
+
+/// Blocks on the disk and on standard input.
+pub fn gather(files: &[String]) -> Result<Material> {
+    let mut material = Material::default();
+    for (at, typed) in files.iter().enumerate() {
+        if typed != "-" {
+            let (workspace, path) = workspace_for(typed)?;
+            material.attach(&workspace, &[path])?;
+        } else if !files[..at].contains(typed) {
+            material.attach_text(STANDARD_INPUT.into(), standard_input()?)?;
+        }
+    }
+    Ok(material)
+}
+
+/// A model is kept to its workspace, but a person may name any file. So the workspace is the current folder,
+/// widened until it holds the path. The model sees names from there, not the whole of each path.
+fn workspace_for(typed: &str) -> Result<(Workspace, String)> {
+    let here = Workspace::open(Path::new("."))?;
+    if here.locate(typed).is_ok() {
+        return Ok((here, typed.into()));
+    }
+    let path = without_dots(&here.root().join(paths::expand(typed)));
+    let absolute = path.to_string_lossy().into_owned();
+    // On Windows the path may be on another drive.
+    let wider = (here.root().ancestors().chain(path.ancestors().last()))
+        .filter_map(|folder| Workspace::open(folder).ok())
+        .find(|workspace| workspace.locate(&absolute).is_ok());
+    match wider {
+        Some(workspace) => Ok((workspace, absolute)),
+        None => Err(usage(format!("{typed} is a pipe, a broken link or one of git's own files."))
+            .help("Name another file, or pipe the text in with --file -.")),
+    }
+}
+
+fn standard_input() -> Result<String> {
+    let text = read_text(io::stdin()).map_err(|unfit| unfit.failure("Standard input"))?;
+    if text.trim().is_empty() {
+        // Most likely the command before the pipe failed, and the answer would be about nothing.
+        return Err(
+            usage("Standard input is empty.".into()).help("Pipe some text in, or leave --file - out.")
+        );
+    }
+    Ok(text)
+}
+
+fn read_text(source: impl Read) -> Result<String, Unfit> {
+    // One UTF-16 unit takes at most three bytes.
+    const MAX_BYTES: usize = 3 * MAX_UNITS;
+    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    let mut bytes = Vec::new();
+    decoded.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.contains(&0) {
+        return Err(Unfit::Binary);
+    }
+    if bytes.len() > MAX_BYTES {
+        return Err(Unfit::TooLarge);
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        Unfit::NotUtf8 { line: valid.split(|&byte| byte == b'\n').count() }
+    })
+}
+
+fn usage(message: String) -> Failure {
+    Failure::new(Kind::Usage, message)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn piped_text_is_decoded_and_anything_else_is_refused() {
+        assert_eq!(read_text(&b"\xff\xfeh\0i\0"[..]).unwrap(), "hi");
+        assert!(matches!(read_text(&b"a\n\xe9\n"[..]), Err(Unfit::NotUtf8 { line: 2 })));
+        assert!(matches!(read_text(&b"a\0"[..]), Err(Unfit::Binary)));
+        assert!(matches!(read_text(io::repeat(b'y')), Err(Unfit::TooLarge)));
+    }
+}

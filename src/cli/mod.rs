@@ -1,0 +1,115 @@
+//! The `dsh-tabbit-brain` program.
+
+mod args;
+mod ask;
+mod console;
+mod doctor;
+mod files;
+mod gateway;
+mod home;
+mod setup;
+
+use clap::Parser;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use self::args::{Args, Command, Values};
+use self::console::Console;
+pub use self::home::Dotenv;
+use self::home::Home;
+use crate::checks;
+use crate::delegation::brain::{Brain, Scene};
+use crate::failure::{Failure, Kind, Result, until_cancelled};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Fine = 0,
+    Failed = 1,
+    WrongUsage = 2,
+    /// What shells report for Ctrl-C.
+    Interrupted = 130,
+}
+
+/// What every command works with.
+struct Program<'a> {
+    console: &'a Console,
+    home: Home,
+    /// The settings given as flags.
+    flags: Values,
+    dotenv: &'a dyn Dotenv,
+    cancel: &'a CancellationToken,
+}
+
+/// Returns the exit code. `argv` starts with the program's own path.
+pub async fn run(argv: &[String], dotenv: &dyn Dotenv, cancel: &CancellationToken) -> u8 {
+    let console = Console::new(argv.iter().any(|word| word == "--json"));
+    let exit = match Args::try_parse_from(argv) {
+        Ok(parsed) => start(parsed, &argv[0], &console, dotenv, cancel).await,
+        Err(refusal) => console.usage(&refusal),
+    };
+    console.finish(exit) as u8
+}
+
+async fn start(
+    Args { command, options }: Args,
+    own_path: &str,
+    console: &Console,
+    dotenv: &dyn Dotenv,
+    cancel: &CancellationToken,
+) -> Exit {
+    let given = options.settings().and_then(|flags| {
+        Ok((flags, Home::open(options.profile.as_deref(), own_path.as_ref(), options.patch)?))
+    });
+    let program = match given {
+        Ok((flags, home)) => Program { console, home, flags, dotenv, cancel },
+        Err(failure) => return console.fail(&failure, Exit::WrongUsage),
+    };
+    let outcome = match command {
+        Command::Ask(question) => until_cancelled(cancel, Box::pin(program.ask(question))).await,
+        Command::Doctor { ask } => until_cancelled(cancel, Box::pin(program.doctor(ask))).await,
+        Command::Models => until_cancelled(cancel, program.models()).await,
+        Command::Gateway(action) => until_cancelled(cancel, program.gateway(action)).await,
+        // Never interrupted, so that it leaves no lock behind.
+        Command::Setup(wishes) => program.setup(&wishes),
+    };
+    outcome.unwrap_or_else(|failure| match failure.kind {
+        Kind::Cancelled => console.fail(&Failure::new(Kind::Cancelled, "Cancelled."), Exit::Interrupted),
+        _ => console.fail(&failure, Exit::Failed),
+    })
+}
+
+impl Program<'_> {
+    /// The plugin as DSH would load it with `flags` on top, but without its key.
+    fn keyless_brain(&self, flags: &Values) -> Result<Brain> {
+        let brain = Brain::new(Value::Object(self.home.settings(flags)?));
+        brain.settings()?;
+        Ok(brain)
+    }
+
+    /// The plugin as DSH would load it, and where its key came from.
+    async fn brain(&self, flags: &Values) -> Result<(Brain, Option<String>)> {
+        let brain = self.keyless_brain(flags)?;
+        let name = &brain.settings()?.gateway_api_key_env;
+        let (key, source) = self.home.key(name, self.dotenv).await?.unzip();
+        brain.set_scene(Scene { key, presets: self.home.presets()?, ..Scene::default() });
+        Ok((brain, source))
+    }
+
+    async fn models(&self) -> Result<Exit> {
+        let (brain, _) = self.brain(&self.flags).await?;
+        let models = checks::models(&brain).await?;
+        let url = brain.settings()?.gateway_url.to_string();
+        let listed = models.as_deref().unwrap_or_default();
+        if listed.is_empty() {
+            self.console.note(&format!("The gateway at {url} lists no models."));
+        }
+        self.console.result(&listed.join("\n"), &json!({ "ok": true, "url": url, "models": models }));
+        Ok(Exit::Fine)
+    }
+}
+
+impl Exit {
+    fn fine_if(is_fine: bool) -> Self {
+        if is_fine { Self::Fine } else { Self::Failed }
+    }
+}
