@@ -1,0 +1,77 @@
+// Delegations through the tool, beside DSH's stock child on its stock client.
+import assert from 'node:assert/strict'
+import { inBackground, inForeground, until } from '../__test__/support/index.js'
+import { compare, medians } from './support/report.js'
+import { openStage, source, stream, viaStock } from './support/stage.js'
+
+const peer = 'stock child'
+
+export default async function (t) {
+  const { home, web, perform } = await openStage(t)
+  const { gateway, parent } = home
+
+  async function race(rounds, { deltas, prompt = 'Think.', width = 1 }) {
+    gateway.answer = stream(deltas)
+    const contender = (tool) => async (round) => {
+      const { ms, results, session } = await perform(Array.from({ length: width }, () => tool(prompt)))
+      assert.ok(results.length === width && results.every((result) => result.startsWith(deltas[0])))
+      if (round === 0) assert.equal((await session.children()).length, width)
+      gateway.requests.length = 0
+      return ms
+    }
+    return medians(rounds, [inForeground, viaStock].map(contender), { warmUps: rounds >> 2 })
+  }
+
+  const around = async (tool) => {
+    await perform(tool('Think.'))
+    const { text, body } = gateway.requests.at(-1)
+    return text.length - 'Think.'.length + (body.tools ? JSON.stringify(body.tools).length : 0)
+  }
+  const sizes = [await around(inForeground), await around(viaStock)]
+  compare('Characters around the task', sizes, { peer, unit: 'chars', factor: 60 })
+
+  const words = (count) => Array.from({ length: count }, (_, n) => `w${n % 97} `)
+  compare('Short delegation', await race(40, { deltas: ['Yes.'] }), { peer, factor: 2 })
+  compare('18,000-character task', await race(20, { deltas: ['Yes.'], prompt: source(18_000) }), { peer })
+  compare('500-delta answer', await race(20, { deltas: words(500) }), { peer })
+  compare('8,000-delta answer', await race(12, { deltas: words(8000) }), { peer, factor: 8 })
+  compare('32 delegations at once', await race(8, { deltas: ['Yes.'], width: 32 }), { peer, factor: 2 })
+
+  /** From the tool call to the first request that holds the answer. */
+  const inTheBackground = (name) => async (round) => {
+    const answer = `Answer ${name} ${round}.`
+    gateway.answer = stream([answer])
+    const session = await web.createSession()
+    await session.ask()
+    let started
+    parent.script.push(() => {
+      started = performance.now()
+      return { ...inBackground('Think.'), name }
+    })
+    await session.prompt()
+    const { at } = await parent.heard(answer)
+    await session.idle()
+    parent.requests.length = 0
+    return at - started
+  }
+  compare('Background delegation', await medians(12, ['subagent_tabbit', 'stock'].map(inTheBackground)), {
+    peer,
+  })
+
+  const cancelling = (tool) => async () => {
+    gateway.answer = (_, reply) => void reply.delta('So far')
+    gateway.requests.length = 0
+    parent.script.push(tool('Think.'))
+    const session = await web.createSession()
+    await session.prompt()
+    const { closed } = await until(() => gateway.requests[0])
+    const started = performance.now()
+    const [ms] = await Promise.all([closed.then(() => performance.now() - started), session.cancel()])
+    await session.idle()
+    return ms
+  }
+  compare('Cancel to closed socket', await medians(10, [inForeground, viaStock].map(cancelling)), {
+    peer,
+    atMost: 100,
+  })
+}

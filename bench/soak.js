@@ -1,0 +1,94 @@
+// 2,000 delegations, with cancelled turns and gateway kills among them.
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { inBackground, inForeground, launchableGateway, say, until } from '../__test__/support/index.js'
+import { figure, row } from './support/report.js'
+import { openStage } from './support/stage.js'
+
+const SESSIONS = 100
+const WIDTH = 20
+
+export default async function (t) {
+  const gateway = await launchableGateway(t)
+  const vitalsRow = { id: 'vitals', name: import.meta.resolve('./support/vitals.js') }
+  const settings = { ...gateway.settings, maxConcurrency: 4, diagnostics: true }
+  const { home, web } = await openStage(t, { settings, patch: [{ insert: [vitalsRow] }] })
+  const observer = await web.createSession()
+  const vitals = async () => JSON.parse((await observer.command('/vitals')).result.text)
+  const tally = { answered: 0, failed: 0, cancelled: 0, lost: 0, mixed: 0, kills: 0 }
+
+  async function batch(number, disturb) {
+    const tasks = Array.from({ length: WIDTH }, (_, n) => `Task ${number}.${n};`)
+    const calling = Promise.withResolvers()
+    home.parent.script = [
+      () => {
+        calling.resolve()
+        return tasks.map((task, n) => (n % 2 ? inBackground : inForeground)(task))
+      },
+    ]
+    const session = await web.createSession()
+    await session.prompt()
+    await calling.promise
+    await sleep(20 + ((number * 37) % 120))
+    await disturb?.(session)
+    await session.idle()
+    // A cancelled parent reads its notices at its next turn.
+    home.parent.script = [say('Done.')]
+    await session.ask()
+    const { messages, toolResults } = home.parent.requests.splice(0).at(-1)
+    for (const [n, task] of tasks.entries()) tally[verdict(task, toolResults[n], messages)]++
+  }
+
+  function verdict(task, result, messages) {
+    const id = /^started subagent (\S+)/.exec(result)?.[1]
+    const notices = messages.filter(({ content }) => content.startsWith(`Background subagent ${id}`))
+    if (id && notices.length !== 1) return 'lost'
+    const said = id ? notices[0].content : result
+    if (said.includes('Re: ')) return said.includes(`Re: ${task}`) ? 'answered' : 'mixed'
+    if (/abort|cancel/.test(said)) return 'cancelled'
+    return said.includes('Error: ') ? 'failed' : 'lost'
+  }
+
+  let killed
+  async function kill() {
+    const { pid } = await until(() => gateway.launches().at(-1))
+    if (pid === killed) return
+    process.kill((killed = pid), 'SIGKILL')
+    tally.kills++
+  }
+
+  await batch(-1)
+  const before = await vitals()
+  tally.answered = 0
+  const disturbances = [undefined, (session) => session.cancel(), undefined, kill, undefined]
+  for (let number = 0; number < SESSIONS; number++)
+    await batch(number, disturbances[number % disturbances.length])
+
+  // One last delegation writes what Rust still holds to the trace.
+  home.parent.script = [inForeground('The last.')]
+  await observer.ask()
+  const after = await vitals()
+  const trace = readFileSync(join(home.path, 'tabbit-brain/trace.log'), 'utf8')
+  const [children, owed, tasks] = ['children', 'owed', 'tasks'].map((name) =>
+    Number(trace.match(new RegExp(`(?<=${name}=)\\d+`, 'g')).at(-1)),
+  )
+
+  const { answered, failed, cancelled, lost, mixed, kills } = tally
+  row(`Soak: ${figure(SESSIONS * WIDTH)} delegations, ${kills} gateway kills`, {
+    ours: `${figure(answered)} answered, ${cancelled} cancelled, ${failed} failed with a cause`,
+    result: `${lost} lost, ${mixed} mixed up`,
+    target: 'none',
+    met: lost + mixed === 0,
+  })
+  row('Held after the soak', {
+    ours: `${after.descriptors} descriptors, ${after.objects} addon objects, ${tasks - 1} tasks, ${children - 1 + owed} records`,
+    peer: `${before.descriptors} descriptors, ${before.objects} addon objects, before it`,
+    target: 'no growth',
+    met:
+      after.descriptors <= before.descriptors &&
+      after.objects <= before.objects &&
+      children - 1 + owed === 0 &&
+      tasks <= 2,
+  })
+}

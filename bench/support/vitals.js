@@ -1,0 +1,22 @@
+// A DSH row for the soak. `/vitals` collects garbage, then reports what the process still holds.
+import { readdirSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { queryObjects } from 'node:v8'
+
+export const inject = ['commands']
+
+export function apply(ctx) {
+  async function handler() {
+    const { cache } = createRequire(import.meta.url)
+    const addon = cache[Object.keys(cache).find((file) => file.endsWith('dsh-tabbit-brain.node'))].exports
+    const count = () =>
+      ['Cancel', 'Child', 'Reply', 'Run'].reduce((sum, name) => sum + queryObjects(addon[name]), 0)
+    count()
+    // Finalizers run after the collection, and may free more.
+    await new Promise((resolve) => setTimeout(resolve, 200))
+    const objects = count()
+    const descriptors = readdirSync('/dev/fd').length
+    return { kind: 'success', text: JSON.stringify({ objects, descriptors }) }
+  }
+  ctx.commands.register({ name: 'vitals', description: 'Counts what is still held', handler })
+}
