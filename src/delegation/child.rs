@@ -63,7 +63,7 @@ impl Child {
             let fitted = conversation::fit(&self.brief.persona, history, &callers_message(incoming), limit)?;
             turn.receipt.sent = request_size(&fitted.messages);
             turn.receipt.limit = limit;
-            turn.receipt.notes.extend(fitted.left_out.map(|omission| format!("left out {omission}")));
+            turn.receipt.notes.extend(fitted.left_out.iter().map(|omission| format!("left out {omission}")));
             turn.request = fitted.messages;
             Ok(())
         });

@@ -28,6 +28,13 @@ pub struct Incoming {
     pub attachments: usize,
 }
 
+impl Entry {
+    /// What the gateway refused for its size would be refused again with every follow-up.
+    fn is_refusal(&self) -> bool {
+        matches!(self, Self::Ended { code: Some(code) } if code == Kind::TooLarge.code())
+    }
+}
+
 impl Incoming {
     pub fn is_from_caller(&self) -> bool {
         is_callers(&self.source)
@@ -49,8 +56,8 @@ pub fn callers_message(incoming: &[Incoming]) -> String {
 #[derive(Debug)]
 pub struct Fitted {
     pub messages: Vec<Message>,
-    /// What did not fit, in words.
-    pub left_out: Option<String>,
+    /// In words.
+    pub left_out: Vec<String>,
 }
 
 struct Exchange {
@@ -76,10 +83,12 @@ pub fn fit(persona: &str, history: Vec<Entry>, message: &str, limit: Option<usiz
     let (system, latest) = (Message::new(Role::System, persona), Message::new(Role::User, message));
     let limit = limit.unwrap_or(usize::MAX);
     let fixed = request_size(&[system.clone(), latest.clone()]);
+    // Said once, since this message may be a "try again" that refers to it.
+    let refused = matches!(&history[..], [.., Entry::Asked(_), last] if last.is_refusal());
     let exchanges = exchanges(history);
-    let request = |middle: Vec<Message>, left_out| Fitted {
+    let request = |middle: Vec<Message>, omission: Option<String>| Fitted {
         messages: [vec![system], middle, vec![latest]].concat(),
-        left_out,
+        left_out: omission.into_iter().chain(refused.then(|| "the refused message".into())).collect(),
     };
     if fixed + exchanges.iter().map(Exchange::size).sum::<usize>() <= limit {
         return Ok(request(exchanges.iter().flat_map(Exchange::messages).collect(), None));
@@ -114,8 +123,7 @@ fn exchanges(history: Vec<Entry>) -> Vec<Exchange> {
                 open.extend(Some(message).filter(Incoming::is_from_caller));
                 continue;
             }
-            // What the gateway refused for its size would be refused again with every follow-up.
-            Entry::Ended { code: Some(code) } if code == Kind::TooLarge.code() => {
+            _ if entry.is_refusal() => {
                 open.clear();
                 continue;
             }
@@ -177,6 +185,7 @@ mod tests {
     fn a_failed_message_can_be_retried_and_a_refused_one_is_forgotten() {
         let history = [failed("task", Kind::NoAnswer), failed("huge", Kind::TooLarge)];
         assert_eq!(texts(&history, "try again", 300), ["task", NO_REPLY, "try again"]);
+        assert_eq!(fit("p", history.concat(), "try again", None).unwrap().left_out, ["the refused message"]);
 
         let long = "x".repeat(200);
         assert_eq!(texts(&[failed(&long, Kind::NoAnswer)], &long, 300), [long]);
@@ -213,7 +222,7 @@ mod tests {
             prop_assert!(request_size(&messages) <= limit);
             prop_assert_eq!(sent[1], whole[0]);
             prop_assert!(whole.ends_with(&sent[3..]) && sent.len() % 2 == 0);
-            prop_assert_eq!(left_out.is_none(), sent[1..] == whole);
+            prop_assert_eq!(left_out.is_empty(), sent[1..] == whole);
         }
     }
 }

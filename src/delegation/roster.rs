@@ -192,6 +192,8 @@ impl Brain {
             sent = receipt.sent,
             ms = receipt.elapsed.as_millis(),
             outcome = failure.map_or("answered", |failure| failure.kind.code()),
+            children = self.roster.live.lock().len(),
+            owed = self.threads.owed(),
             "turn ended"
         );
         let record = Record {

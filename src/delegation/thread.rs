@@ -164,6 +164,12 @@ impl Threads {
         self.errands.lock().retain(|errand| errand.parent != parent);
     }
 
+    /// How much is kept here for all parents. It returns to zero, or something leaks.
+    pub fn owed(&self) -> usize {
+        let errands = self.errands.lock().len();
+        errands + self.work.lock().len()
+    }
+
     pub fn has_any(&self, parent: &str) -> bool {
         self.work.lock().iter().any(|work| work.parent == parent)
     }

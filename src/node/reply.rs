@@ -6,6 +6,7 @@ use napi_derive::napi;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
+use tokio::runtime::Handle;
 use tokio::sync::Notify;
 
 use super::plugin::Plugin;
@@ -45,6 +46,7 @@ impl Reply {
                 child.think(brain.gateway(), |delta| pipe.fill(|batch| batch.push(delta))).await
             };
             let outcome = until_cancelled(&cancel, thinking).await;
+            tracing::info!(tasks = Handle::current().metrics().num_alive_tasks(), "reply closed");
             pipe.fill(|batch| batch.closing = closing(outcome));
         });
         reply
