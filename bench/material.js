@@ -1,7 +1,7 @@
 // `files` and `split`, through the tool.
 import assert from 'node:assert/strict'
 import { call, inForeground, writeFiles } from '../__test__/support/index.js'
-import { compare, figure, medians, row } from './support/report.js'
+import { compare, growth, medians } from './support/report.js'
 import { openStage, source, stream, viaStock } from './support/stage.js'
 
 const REVIEW = 'Review this file for bugs.'
@@ -37,14 +37,8 @@ export default async function (t) {
 
   const splitting = (file) =>
     timing(inForeground(REVIEW, { files: [file], split: true }), /read in \d+ parts/)
-  const [small, large] = await medians(5, ['small.js', 'large.js'].map(splitting), { warmUps: 1 })
-  row('Split of 1,000,000 characters', {
-    ours: `${figure(large)} ms`,
-    peer: `${figure(small)} ms, 100,000 characters`,
-    result: `${(large / small).toFixed(1)}x the time`,
-    target: 'linear',
-    met: large / small <= 12,
-  })
+  const splits = await medians(5, ['small.js', 'large.js'].map(splitting), { warmUps: 1 })
+  growth('Split of 1,000,000 characters', splits)
 
   const tree = Array.from({ length: 50_000 }, (_, n) => [
     `tree/${n % 500}/${n}.${n % 10_000 ? 'txt' : 'md'}`,

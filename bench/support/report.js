@@ -42,3 +42,14 @@ export function compare(measure, [ours, theirs], { peer, unit = 'ms', factor, at
     met: factor ? theirs / ours >= factor : ours <= atMost,
   })
 }
+
+/** A row for the same job at a tenth of the size and in full. */
+export function growth(measure, [tenth, full]) {
+  row(measure, {
+    ours: `${figure(full)} ms`,
+    peer: `${figure(tenth)} ms, a tenth of it`,
+    result: `${(full / tenth).toFixed(1)}x the time`,
+    target: 'linear',
+    met: full / tenth <= 11,
+  })
+}
