@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { createHome, inForeground, personaRow, startGateway, writeFiles } from './support/index.js'
+import { createHome, inForeground, personaRow, startGateway, until, writeFiles } from './support/index.js'
 
 test('settings are live, and layered over the row’s config', async (t) => {
   const home = await createHome(t, {
@@ -77,6 +77,14 @@ test('settings are live, and layered over the row’s config', async (t) => {
       .at(-1)
       .body.tools.find((tool) => tool.function.name === 'subagent_tabbit')
     assert.ok(aggressive.length - off.length + JSON.stringify(tool).length <= 4000)
+  })
+
+  await t.test('a bad edit of the file is reported in the terminal', async () => {
+    home.writeSettings({ delegationStyle: 'eager' })
+    await until(() =>
+      /did not take the new settings: .*delegationStyle must be one of/.test(web.output.stderr),
+    )
+    home.writeSettings()
   })
 
   await t.test('an agent without the tool gets no guidance', async () => {

@@ -30,7 +30,7 @@ export const userMessage = (text, source) => ({
  * @param {string} text
  */
 export const notice = (text) =>
-  userMessage(text, { kind: PLUGIN_SOURCE, form: 'notice', summary: text.split('\n')[0].slice(0, 120) })
+  userMessage(text, { kind: PLUGIN_SOURCE, form: 'notice', summary: text.split(/:?\n/)[0].slice(0, 120) })
 
 /**
  * The text of those that the model can still see.

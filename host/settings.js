@@ -21,14 +21,31 @@ export function followSettings(ctx, row, config) {
   }
   // A section whose lines are all commented out reads as null, which DSH would refuse to register.
   if (ctx.settings.document?.[NAMESPACE] === null) delete ctx.settings.document[NAMESPACE]
-  // Refusing a value that is already stored would leave no settings card to mend it with.
-  let isRegistered = false
-  const settings = ctx.settings.register(NAMESPACE, settingsSchema({ volatile: false }), {
-    base: rowValues(config),
-    validate: (values) => isRegistered && normalizeSettings(values),
-  })
-  isRegistered = true
-  const plugin = new Plugin(settings.get())
+  /** @type {import('../native.js').Plugin | undefined} */
+  let plugin
+  /** @type {string | null | undefined} */
+  let lastRefusal
+
+  /** @param {object} values */
+  function validate(values) {
+    // Refusing a value that is already stored would leave no settings card to mend it with.
+    if (!plugin) return
+    try {
+      normalizeSettings(values)
+      lastRefusal = undefined
+    } catch (error) {
+      const { message } = /** @type {Error} */ (error)
+      // When the edit was made in the file, DSH tells nobody.
+      if (message !== lastRefusal) console.error(`dsh-tabbit-brain did not take the new settings: ${message}`)
+      lastRefusal = message
+      throw error
+    }
+  }
+
+  const schema = settingsSchema({ volatile: false })
+  const settings = ctx.settings.register(NAMESPACE, schema, { base: rowValues(config), validate })
+  plugin = new Plugin(settings.get())
+  lastRefusal = plugin.problem
   ctx.effect(() => settings.watch((values) => plugin.configure(values)))
   return plugin
 }

@@ -12,7 +12,7 @@ pub enum Kind {
     Settings,
     /// The call cannot be carried out as written.
     Usage,
-    /// Over our limit, or refused by the gateway for its size. Sending it again cannot help.
+    /// Over our limit, or refused by the gateway for what may be its size. Sending it again cannot help.
     TooLarge,
     /// The gateway is down and was not started.
     Unreachable,
@@ -29,7 +29,7 @@ impl Kind {
         match self {
             Self::Settings => "TABBIT_SETTINGS",
             Self::Usage => "TABBIT_USAGE",
-            Self::TooLarge => "TABBIT_TOO_LARGE",
+            Self::TooLarge => "TABBIT_REFUSED",
             Self::Unreachable => "TABBIT_UNREACHABLE",
             Self::NoAnswer => "TABBIT_NO_ANSWER",
             Self::Host => "TABBIT_HOST",
