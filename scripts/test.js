@@ -1,4 +1,4 @@
-// npm test -- [--debug] [--target TRIPLE] [--grep PATTERN] [FILE...]
+// npm test -- [--debug] [--target TRIPLE] [--grep PATTERN] [--skip PATTERN] [FILE...]
 import { parseArgs } from 'node:util'
 import { node } from './lib/dsh.js'
 import { root } from './lib/project.js'
@@ -7,13 +7,19 @@ import { setUp } from './lib/template.js'
 
 await main(async () => {
   const { values, positionals: files } = parseArgs({
-    options: { debug: { type: 'boolean' }, target: { type: 'string' }, grep: { type: 'string' } },
+    options: {
+      debug: { type: 'boolean' },
+      target: { type: 'string' },
+      grep: { type: 'string' },
+      skip: { type: 'string' },
+    },
     allowPositionals: true,
   })
   await setUp(values)
   if (files.length === 0 && !values.grep)
     await run('cargo', ['test', '--locked'], { cwd: root, stdio: 'inherit' })
   const filter = values.grep ? [`--test-name-pattern=${values.grep}`] : []
+  if (values.skip) filter.push(`--test-skip-pattern=${values.skip}`)
   const suites = files.length > 0 ? files : ['__test__/**/*.test.js']
   await run(node, ['--test', '--test-reporter=spec', ...filter, ...suites], { cwd: root, stdio: 'inherit' })
 })

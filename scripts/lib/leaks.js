@@ -5,7 +5,7 @@ import { creator as pattern } from '@secretlint/secretlint-rule-pattern'
 import { creator as recommended } from '@secretlint/secretlint-rule-preset-recommend'
 import { root } from './project.js'
 
-const literal = (/** @type {string} */ text) => `/${text.replace(/\W/g, '\\$&')}/`
+const literal = (/** @type {string} */ text) => `/${text.replace(/[$()*+./?[\\\]^{|}]/g, '\\$&')}/`
 
 // Documentation may show paths of a user named "you".
 const anyUsersHome = String.raw`/(\/home\/|\/Users\/|:\\+Users\\+)(?!you\b)[\w.-]+[\/\\]/`
