@@ -127,6 +127,9 @@ describe('doctor', () => {
       answer: (_, reply) => reply.json(500, { error: 'Broken' }),
     })
     const locked = await serve(t, (_, response) => response.writeHead(401).end('{"error":"Invalid API key"}'))
+    const listsOpenly = await serve(t, ({ url }, response) =>
+      response.writeHead(url === '/v1/models' ? 200 : 401).end('{"data":[{"id":"DeepSeek-V4.1-Flash"}]}'),
+    )
     const down = { gatewayUrl: await closedUrl() }
     const starting = { gatewayAutoStart: true, gatewayStartCommand: 'exit 1' }
     for (const [name, settings, words, ...args] of [
@@ -136,6 +139,7 @@ describe('doctor', () => {
       ['gateway', { ...down, ...starting }, /exit code 1/, '--ask'],
       ['gateway', { ...starting, gatewayUrl: gateway.url.replace('http', 'https') }, /cannot be reached/],
       ['key', { gatewayUrl: locked.url }, /No key was sent/],
+      ['key', { gatewayUrl: listsOpenly.url }, /:\d+ answered HTTP 401.*No key was sent/],
       ['model', { agentModel: 'deepseek-v4' }, /It lists: DeepSeek-V4.1-Flash/],
       ['preset', { presetId: 'poet' }, /no preset "poet"/],
       ['preset', { inputLimitChars: 100 }, /raise inputLimitChars/],
@@ -154,10 +158,13 @@ describe('doctor', () => {
     const [gatewayUrl, baseURL] = [await closedUrl(), await closedUrl()]
     const settings = { gatewayUrl, gatewayAutoStart: true, gatewayStartCommand: 'exit 1' }
     const providers = { 'tabbit-local': { baseURL: `${baseURL}/v1` } }
-    const user = createUser(t, { [SETTINGS]: { 'tabbit-brain': settings, 'llm-pi-ai': { providers } } })
+    const user = createUser(t, {
+      [SETTINGS]: { 'tabbit-brain': settings, 'llm-pi-ai': { providers }, agentModel: 'm', tabbit_brain: {} },
+    })
     const report = await user.json(['doctor'])
     const warned = report.checks.filter(({ verdict }) => verdict === 'warn').map(({ name }) => name)
-    assert.deepEqual([report.code, warned], [0, ['gateway', 'provider', 'profiles']])
+    assert.deepEqual([report.code, warned], [0, ['gateway', 'layout', 'provider', 'profiles']])
+    assert.match(check(report, 'layout').detail, /ignores agentModel, tabbit_brain/)
     assert.ok(check(report, 'provider').detail.includes(baseURL))
     assert.equal(check(await user.json(['doctor', '--url', baseURL]), 'provider'), undefined)
     assert.equal((await user.run(['gateway', 'logs'])).code, 1)
@@ -184,6 +191,7 @@ describe('ask', () => {
   test('attaches a file outside the current folder, but never a credential or empty input', async (t) => {
     const { user, gateway } = await connected(t, { files: { 'notes/b.txt': 'far', 'notes/.env': 'A=1' } })
     assert.match((await user.run(['ask', 'Go.', '-f', '../notes/.env'])).stderr, /is a credential file/)
+    assert.match((await user.run(['ask', 'Go.', '-f', '../none'])).stderr, /not exist.*the current folder/s)
     assert.match((await user.run(['ask', 'Go.', '-f', '-'], { input: '' })).stderr, /input is empty/)
     await user.run(['ask', 'Go.', '-f', join(user.folder, 'notes/b.txt')])
     assert.deepEqual(

@@ -2,7 +2,7 @@
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Check, Direct, Report, Status};
+use super::{Check, Direct, Report, Status, key};
 use crate::delegation::answer::Thinker;
 use crate::delegation::brain::Brain;
 use crate::delegation::brief::{Brief, Overrides};
@@ -65,21 +65,25 @@ async fn through_dsh(brain: &Brain, route: &Route, cancel: &CancellationToken) -
     }
 }
 
-/// The gateway, the key and the model. One request for the list of models tries all three.
+/// The gateway, the key and the model.
 async fn reach(brain: &Brain, gateway: &Gateway) -> Vec<Check> {
     let settings = gateway.settings();
     let (status, listed) = tokio::join!(Status::of(gateway), gateway.models());
     let found = Check::ok("gateway", status.to_string());
     match (status.state, listed) {
-        (_, Ok(listed)) => vec![found, key(brain, settings), model(&listed.unwrap_or_default(), settings)],
-        (state, Err(failure)) if blames_key(&failure, settings) => {
+        (_, Ok(listed)) => {
+            vec![found, key::acceptance(brain, settings).await, model(&listed.unwrap_or_default(), settings)]
+        }
+        (state, Err(failure)) if key::is_blamed(&failure, settings) => {
             let found = (state != State::Down).then_some(found);
             found.into_iter().chain([Check::fail("key", failure)]).collect()
         }
         (State::Loading, Err(_)) => {
             vec![Check::warn("gateway", status.to_string(), "Check again when it has loaded its model.")]
         }
-        (State::Down, Err(failure)) => vec![absent(&status, failure, settings), key(brain, settings)],
+        (State::Down, Err(failure)) => {
+            vec![absent(&status, failure, settings), key::presence(brain, settings)]
+        }
         // Delegations do not wait for a list, so one that is slow or broken off stops none.
         (State::Up, Err(failure)) if failure.kind == Kind::Unreachable => {
             vec![found, Check::warn("model", format!("No list of models came. {}", failure.message), TRY_IT)]
@@ -105,19 +109,6 @@ fn absent(status: &Status, failure: Failure, settings: &Settings) -> Check {
     }
     let detail = format!("{status} A delegation will launch it; its start command and model are untested.");
     Check::warn("gateway", detail, TRY_IT)
-}
-
-fn blames_key(failure: &Failure, settings: &Settings) -> bool {
-    failure.kind == Kind::Settings && failure.help.contains(&settings.gateway_api_key_env)
-}
-
-fn key(brain: &Brain, settings: &Settings) -> Check {
-    let name = &settings.gateway_api_key_env;
-    let key = brain.scene().key.clone().or_else(|| std::env::var(name).ok());
-    match key.filter(|key| !key.trim().is_empty()) {
-        Some(_) => Check::ok("key", format!("{name} is set.")),
-        None => Check::ok("key", format!("{name} is not set, so no key is sent.")),
-    }
 }
 
 fn model(listed: &[String], settings: &Settings) -> Check {

@@ -3,6 +3,7 @@
 pub mod command;
 mod direct;
 mod doctor;
+mod key;
 mod report;
 
 use std::fmt;

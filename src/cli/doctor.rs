@@ -11,6 +11,7 @@ use crate::delegation::brain::Brain;
 use crate::delegation::route::GATEWAY_ALIAS;
 use crate::failure::{Failure, Kind, Result};
 use crate::gateway::Address;
+use crate::settings::NAMESPACE;
 
 impl Program<'_> {
     pub(super) async fn doctor(&self, ask: bool) -> Result<Exit> {
@@ -24,6 +25,7 @@ impl Program<'_> {
                 checks.extend(
                     shared.checks.into_iter().map(|check| self.sourced(check, key_source.as_deref())),
                 );
+                checks.extend(self.strays()?);
                 checks.extend(self.namesake(&brain)?);
             }
             Err(failure) => checks.push(Check::fail("settings", failure)),
@@ -48,11 +50,19 @@ impl Program<'_> {
                     sources => format!("Read from {sources}."),
                 })
             }
-            "key" => key_source.map(|source| format!("Read from {source}.")),
+            "key" => key_source.map(|source| format!("The key is from {source}.")),
             _ => None,
         };
         check.detail.extend(source.map(|source| format!(" {source}")));
         check
+    }
+
+    fn strays(&self) -> Result<Option<Check>> {
+        let strays = self.home.strays()?;
+        Ok((!strays.is_empty()).then(|| {
+            let detail = format!("At the top level of settings.yaml, DSH ignores {}.", strays.join(", "));
+            Check::warn("layout", detail, format!("Indent the settings under a line `{NAMESPACE}:`."))
+        }))
     }
 
     /// People who once set the gateway up as a DSH provider expect its address to count.

@@ -16,8 +16,7 @@ pub fn gather(files: &[String]) -> Result<Material> {
     let mut material = Material::default();
     for (at, typed) in files.iter().enumerate() {
         if typed != "-" {
-            let (workspace, path) = workspace_for(typed)?;
-            material.attach(&workspace, &[path])?;
+            attach(&mut material, typed)?;
         } else if !files[..at].contains(typed) {
             material.attach_text(STANDARD_INPUT.into(), standard_input()?)?;
         }
@@ -27,10 +26,10 @@ pub fn gather(files: &[String]) -> Result<Material> {
 
 /// A model is kept to its workspace, but a person may name any file. So the workspace is the current folder,
 /// widened until it holds the path. The model sees names from there, not the whole of each path.
-fn workspace_for(typed: &str) -> Result<(Workspace, String)> {
+fn attach(material: &mut Material, typed: &str) -> Result<()> {
     let here = Workspace::open(Path::new("."))?;
     if here.locate(typed).is_ok() {
-        return Ok((here, typed.into()));
+        return material.attach(&here, &[typed.into()]);
     }
     let path = without_dots(&here.root().join(paths::expand(typed)));
     let absolute = path.to_string_lossy().into_owned();
@@ -38,11 +37,16 @@ fn workspace_for(typed: &str) -> Result<(Workspace, String)> {
     let wider = (here.root().ancestors().chain(path.ancestors().last()))
         .filter_map(|folder| Workspace::open(folder).ok())
         .find(|workspace| workspace.locate(&absolute).is_ok());
-    match wider {
-        Some(workspace) => Ok((workspace, absolute)),
-        None => Err(usage(format!("{typed} is a pipe, a broken link or one of git's own files."))
-            .help("Name another file, or pipe the text in with --file -.")),
-    }
+    let wider = wider.ok_or_else(|| {
+        usage(format!("{typed} is a pipe, a broken link or one of git's own files."))
+            .help("Name another file, or pipe the text in with --file -.")
+    })?;
+    material.attach(&wider, &[absolute]).map_err(|failure| {
+        // The names in it start at the wider folder, but what the user types still starts here.
+        let root = wider.root().display().to_string();
+        let help = failure.help.replace(&format!("at {root}."), "at the current folder.");
+        Failure { message: format!("In {root}, {}", failure.message), help, ..failure }
+    })
 }
 
 fn standard_input() -> Result<String> {

@@ -42,7 +42,9 @@ struct Program<'a> {
 
 /// Returns the exit code. `argv` starts with the program's own path.
 pub async fn run(argv: &[String], dotenv: &dyn Dotenv, cancel: &CancellationToken) -> u8 {
-    let console = Console::new(argv.iter().any(|word| word == "--json"));
+    // Known before parsing, so that wrong usage is reported in JSON too.
+    let wants_json = argv.iter().take_while(|word| *word != "--").any(|word| word == "--json");
+    let console = Console::new(wants_json);
     let exit = match Args::try_parse_from(argv) {
         Ok(parsed) => start(parsed, &argv[0], &console, dotenv, cancel).await,
         Err(refusal) => console.usage(&refusal),

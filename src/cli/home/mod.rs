@@ -83,6 +83,24 @@ impl Home {
         layers.collect()
     }
 
+    /// What `settings.yaml` has at its top level that was surely meant for our section.
+    pub fn strays(&self) -> Result<Vec<String>> {
+        let settings = Settings::normalize(&Value::Null)?;
+        let letters = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
+        let is_stray = |(name, value): &(&String, &Value)| match value {
+            Value::Object(_) => *name != NAMESPACE && letters(name).ends_with(&letters(NAMESPACE)),
+            _ => settings.contains_key(*name),
+        };
+        let sections = yaml::read(&self.settings_file())?;
+        Ok(sections
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(is_stray)
+            .map(|(name, _)| name.clone())
+            .collect())
+    }
+
     pub fn store(&self) -> Result<Store> {
         // Such a DSH renames the file when it has moved the settings into a profile.
         let file = self.settings_file();

@@ -51,6 +51,7 @@ pub fn parse(text: &str, file: &Path) -> Result<Value> {
     let root = parsed.map_err(|error| {
         let reason = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
         malformed(file, &format!("is not valid YAML: {reason}"))
+            .help("Correct that line. Indent with spaces, and put a path with backslashes in single quotes.")
     })?;
     Ok(root.map(|Node(value)| value).unwrap_or_default())
 }
@@ -107,6 +108,14 @@ impl<'de> Visitor<'de> for AnyValue {
 
     scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
 
+    fn visit_u128<E>(self, huge: u128) -> Result<Value, E> {
+        Ok(huge.to_string().into())
+    }
+
+    fn visit_i128<E>(self, huge: i128) -> Result<Value, E> {
+        Ok(huge.to_string().into())
+    }
+
     fn visit_unit<E>(self) -> Result<Value, E> {
         Ok(Value::Null)
     }
@@ -141,6 +150,7 @@ mod tests {
             parsed("a: &x [.inf, 1.5, -1]\n7: *x"),
             json!({ "a": [".inf", 1.5, -1], "7": [".inf", 1.5, -1] })
         );
+        assert_eq!(parsed("id: 99999999999999999999999"), json!({ "id": "99999999999999999999999" }));
         for empty in ["", "# nothing yet\n", "---\n"] {
             assert_eq!(parsed(empty), Value::Null);
         }
