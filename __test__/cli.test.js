@@ -191,7 +191,7 @@ describe('ask', () => {
   test('attaches a file outside the current folder, but never a credential or empty input', async (t) => {
     const { user, gateway } = await connected(t, { files: { 'notes/b.txt': 'far', 'notes/.env': 'A=1' } })
     assert.match((await user.run(['ask', 'Go.', '-f', '../notes/.env'])).stderr, /is a credential file/)
-    assert.match((await user.run(['ask', 'Go.', '-f', '../none'])).stderr, /not exist.*the current folder/s)
+    assert.match((await user.run(['ask', 'Go.', '-f', '../zz.txt'])).stderr, /not exist.*the current folder/s)
     assert.match((await user.run(['ask', 'Go.', '-f', '-'], { input: '' })).stderr, /input is empty/)
     await user.run(['ask', 'Go.', '-f', join(user.folder, 'notes/b.txt')])
     assert.deepEqual(
