@@ -66,7 +66,10 @@ declare namespace Dsh {
       await(): Promise<void>
       entries(): Iterable<{ disabled: boolean; options: { config?: { toolName?: string } } }>
     }
-    sandboxPolicy: { overrideOf(session: Session): string | undefined }
+    sandboxPolicy: {
+      overrideOf(session: Session): string | undefined
+      resolve(request: { session: Session }): { mode: string }
+    }
     settings: {
       describe(): { ns: string }[]
       document?: Record<string, unknown>
@@ -202,6 +205,7 @@ declare namespace Dsh {
   interface Subagents {
     registerProvider(provider: Provider): Dispose
     getProvider(name: string): Provider | undefined
+    list(): string[]
     start(provider: string, request: object): Promise<Run>
     startContinuable(spec: object): Promise<{ childId: string }>
     startActivation?(spec: object): Promise<Activation>

@@ -24,10 +24,11 @@ export function parentOperations(ctx, parent, exec) {
 
   /** @param {Wire.ChildRequest} request */
   function inDshTerms({ provider, prompt, maxDepth, ...rest }) {
+    const found = subagents.getProvider(provider)
+    if (!found)
+      throw new Error(`DSH has no subagent provider "${provider}". It has: ${subagents.list().join(', ')}.`)
     // A provider in another process keeps its own depth, and refuses a request that sets one.
-    const depth = subagents.getProvider(provider)?.capabilities.depthLimit
-      ? { maxDepth: depthLimit(subagents, maxDepth) }
-      : {}
+    const depth = found.capabilities.depthLimit ? { maxDepth: depthLimit(subagents, maxDepth) } : {}
     return { ...rest, ...depth, parent, prompt: blocks(prompt) }
   }
 

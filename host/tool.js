@@ -50,6 +50,7 @@ export function mountTool(ctx, core, row) {
         id: agent.id,
         ancestors: ancestors(agent),
         workspace: workspaceOf(agent),
+        readOnly: ctx.get('sandboxPolicy')?.resolve({ session: agent.session }).mode === 'read-only',
         tools: handsOf(ctx, agent),
       }
       return cancellable(signal, (cancel) =>

@@ -90,6 +90,7 @@ declare namespace Wire {
     id: string
     ancestors: string[]
     workspace?: string
+    readOnly: boolean
     tools: Record<string, boolean>
   }
 

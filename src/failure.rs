@@ -96,3 +96,8 @@ pub async fn until_cancelled<T>(
 ) -> Result<T> {
     cancel.run_until_cancelled(work).await.unwrap_or_else(|| Err(Failure::cancelled()))
 }
+
+/// Keeps the disk off the threads that stream other children's answers.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|panic| Failure::new(Kind::Host, panic.to_string()))?
+}

@@ -137,6 +137,23 @@ impl<'a> Tools<'a> {
             return Err(Failure::cancelled());
         }
         let result = self.hands.call(tool, arguments, &self.cancel).await;
-        if self.cancel.is_cancelled() { Err(Failure::cancelled()) } else { result }
+        if self.cancel.is_cancelled() {
+            Err(Failure::cancelled())
+        } else {
+            result.map_err(|said| refusal(tool, &said))
+        }
     }
+}
+
+/// DSH words its refusals for a model that called the tool itself, and this one did not.
+fn refusal(tool: &str, said: &Failure) -> Failure {
+    if said.message.contains("outside an open turn") {
+        let message =
+            format!("Your {tool} tool needs the user's approval, and DSH cannot ask between turns.");
+        return Failure::new(Kind::Host, message).help("Call again with run_in_background: false.");
+    }
+    let words: Vec<_> =
+        said.message.lines().filter(|line| !line.starts_with("[sandbox: escalation")).collect();
+    Failure::new(Kind::Host, format!("Your {tool} tool refused: {}.", words.join(" ").trim_end_matches('.')))
+        .help("A draft can do only what your own tools may. Leave out `write_to` to get the text instead.")
 }

@@ -1,12 +1,15 @@
 $ErrorActionPreference = 'Stop'
-git -c 'clone.defaultRemoteName=origin' clone -q --mirror --shared --template= -c 'core.hooksPath=.git/no-hooks' -c 'core.fsmonitor=false' $top "$tree/.git"
+$own = "$top/.git"
+if ([IO.File]::Exists($own)) { $own = [IO.Path]::Combine($top, [IO.File]::ReadAllText($own).Substring(8).Trim()) }
+$common = $own
+if ([IO.File]::Exists("$own/commondir")) { $common = [IO.Path]::Combine($own, [IO.File]::ReadAllText("$own/commondir").Trim()) }
+git -c 'clone.defaultRemoteName=origin' clone -q --mirror --shared --template= -c 'core.hooksPath=.git/no-hooks' $top "$tree/.git"
 if ($LASTEXITCODE) { exit $LASTEXITCODE }
-git config -f "$tree/.git/config" core.bare false
 git config -f "$tree/.git/config" --remove-section remote.origin
-$real = "$top/.git"
-if ([IO.File]::Exists($real)) { $real = [IO.Path]::Combine($top, [IO.File]::ReadAllText($real).Substring(8).Trim()) }
-foreach ($index in [IO.Directory]::GetFiles($real, 'index') + [IO.Directory]::GetFiles($real, 'sharedindex.*')) {
-  [IO.File]::Copy($index, "$tree/.git/$([IO.Path]::GetFileName($index))")
+git config -f "$tree/.git/config" include.path "$common/config"
+[IO.File]::AppendAllText("$tree/.git/config", "[core]`nbare = false`nhooksPath = .git/no-hooks`nfsmonitor = false`n")
+foreach ($file in @("$own/index", "$common/info") + [IO.Directory]::GetFiles($own, 'sharedindex.*')) {
+  if (Test-Path -LiteralPath $file) { Copy-Item -Recurse -LiteralPath $file "$tree/.git" }
 }
 foreach ($name in [IO.File]::ReadAllText("$tree.copy").Split([char]0) -ne '') {
   if ([IO.File]::Exists("$top/$name")) { [IO.File]::Copy("$top/$name", "$tree/$name") }

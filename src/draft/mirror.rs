@@ -5,14 +5,14 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::{env, fs, iter};
+use std::{env, fs, slice};
 
 use super::hands::Tools;
 use super::output::{Mask, head};
 use super::shell::Shell;
 use super::survey::{Link, Survey};
 use super::target::Target;
-use crate::failure::{Failure, Kind, Result};
+use crate::failure::{Failure, Kind, Result, blocking};
 use crate::material::Workspace;
 
 /// The checks of one draft, and the repository that they need.
@@ -61,7 +61,7 @@ impl Checks {
             packages.find(|package| targets.iter().any(|target| target.place.path.starts_with(package)))
         {
             let message = format!(
-                "{} is an installed dependency, so a draft of it cannot be checked apart.",
+                "{} is an installed dependency, and there are too many of those to copy for the checks.",
                 package.display()
             );
             return Err(refusal(message, "Leave out `checks`, or name another file in `write_to`."));
@@ -69,7 +69,12 @@ impl Checks {
         Ok(Self { commands, repository, workspace: name })
     }
 
-    /// Builds a fresh worktree at `tree`, so that nothing which an earlier draft did can help this one pass.
+    /// Finds out whether the parent's shell runs, and can read the repository.
+    pub async fn rehearse(&self, tools: &Tools<'_>) -> Result<()> {
+        tools.chore("Find the repository for a Tabbit draft", "git rev-parse --git-dir", &self.folder()).await
+    }
+
+    /// Builds the worktree anew, so that what an earlier draft did cannot help this one pass.
     pub async fn judge(
         &self,
         targets: &[Target],
@@ -120,34 +125,50 @@ impl Checks {
     }
 
     async fn mirror(&self, tree: &Path, tools: &Tools<'_>) -> Result<Survey> {
-        let repository = self.repository.clone();
-        let surveying = tokio::task::spawn_blocking(move || Survey::of(&repository));
-        let survey =
-            surveying.await.map_err(|error| Failure::new(Kind::Host, format!("The survey {error}.")))??;
-        let copies: String = survey.copies.iter().flat_map(|name| ["./", name, "\0"]).collect();
-        // With no names at all, tar refuses to make an archive.
-        tools.write(&tree.with_extension("copy"), &format!(".\0{copies}")).await?;
-        tools.write(&tree.with_extension("link"), &link_list(&survey, tree)).await?;
-        let command = tools.shell()?.mirror(self.repository.root(), tree);
-        let folder = self.repository.root().join(&self.workspace);
-        let built = tools.chore("Copy the workspace for a Tabbit draft", &command, &folder).await;
-        built.map(|()| survey)
+        let (repository, earlier) = (self.repository.clone(), tree.exists().then(|| tree.to_owned()));
+        let (survey, stale) = blocking(move || {
+            let survey = Survey::of(&repository)?;
+            let stale = earlier.map(|tree| survey.stale(&tree));
+            Ok((survey, stale))
+        })
+        .await?;
+        let (shell, folder) = (tools.shell()?, self.folder());
+        if let Some(stale) = stale {
+            tools
+                .chore("Clear the last round of a Tabbit draft", &shell.remove(&stale, &[]), &folder)
+                .await?;
+        }
+        let [copies, links] = lists(&survey, tree, shell);
+        tools.write(&tree.with_extension("copy"), &copies).await?;
+        tools.write(&tree.with_extension("link"), &links).await?;
+        let command = shell.mirror(self.repository.root(), tree);
+        tools.chore("Copy the workspace for a Tabbit draft", &command, &folder).await.map(|()| survey)
+    }
+
+    fn folder(&self) -> PathBuf {
+        self.repository.root().join(&self.workspace)
     }
 }
 
-/// Groups of a place and its targets, as `ln` takes them. Every item and every group ends with a NUL.
-fn link_list(survey: &Survey, tree: &Path) -> String {
+/// The names to copy, and groups of a place and its targets as `ln` takes them. Each item and group ends with a NUL.
+fn lists(survey: &Survey, tree: &Path, shell: Shell) -> [String; 2] {
+    let item = |name: &str| format!("./{name}\0");
     let group = |place: &str, targets: &[PathBuf]| {
-        let items =
-            iter::once(format!("./{place}")).chain(targets.iter().map(|target| target.display().to_string()));
-        items.map(|item| item + "\0").collect::<String>() + "\0"
+        targets.iter().fold(item(place), |group, target| group + &target.to_string_lossy() + "\0") + "\0"
     };
-    let shared = survey.shared.iter().map(|(folder, packages)| group(folder, packages));
-    let links = survey.links.iter().map(|(name, link)| match link {
-        Link::Inside(target) => group(name, &[tree.join(target)]),
-        Link::Verbatim(target) => group(name, std::slice::from_ref(target)),
-    });
-    shared.chain(links).collect()
+    // With no names at all, tar refuses to make an archive.
+    let mut copies =
+        survey.copies.iter().chain(&survey.installed).fold(item(""), |list, name| list + &item(name));
+    let mut links: String = survey.shared.iter().map(|(folder, packages)| group(folder, packages)).collect();
+    for (name, link) in &survey.links {
+        match link {
+            // pnpm makes thousands of these, and each `ln` is a process.
+            Link::Unchanged(_) if matches!(shell, Shell::Bash) => copies += &item(name),
+            Link::Unchanged(target) | Link::Outside(target) => links += &group(name, slice::from_ref(target)),
+            Link::Inside(target) => links += &group(name, &[tree.join(target)]),
+        }
+    }
+    [copies, links]
 }
 
 /// An editable install points at the real sources, so Python is told to look in the worktree first.

@@ -40,6 +40,8 @@ pub struct Order {
     pub checks: Vec<String>,
     /// Session ids, the root first and the caller last.
     pub chain: Vec<String>,
+    /// Whether the caller's sandbox forbids all writing.
+    pub read_only: bool,
 }
 
 pub struct Draft {
@@ -58,7 +60,16 @@ pub struct Draft {
 impl Draft {
     /// Makes every refusal that needs no model, so that a background call fails at once. Blocks on the disk.
     pub fn prepare(order: Order, workspace: Workspace, budget: Budget, hands: &dyn Hands) -> Result<Self> {
-        let Order { mut task, write_to, checks, chain } = order;
+        let Order { mut task, write_to, checks, chain, read_only } = order;
+        if read_only {
+            return Err(Failure::new(
+                Kind::Usage,
+                "This session is read-only, so a draft could not be written.",
+            )
+            .help(
+                "Ask the user to allow writing in the workspace, or leave out `write_to` to get the text.",
+            ));
+        }
         if let Some(tool) = ["write", "read"].into_iter().find(|tool| !hands.has(tool)) {
             let message = format!("A draft is written with your own tools, and you have no {tool} tool.");
             return Err(Failure::new(Kind::Usage, message)
@@ -118,8 +129,9 @@ impl Draft {
     }
 
     async fn rounds(&mut self, thinker: &dyn Thinker, tools: &Tools<'_>) -> Result<String> {
-        if self.checks.is_some() {
-            // A sandbox that forbids writing says so here, before the model is troubled.
+        if let Some(checks) = &self.checks {
+            // A hook or a sandbox that is in the way says so here, before the model is troubled.
+            checks.rehearse(tools).await?;
             self.scratch.claim(tools).await?;
         }
         let mut message = self.prompt.first(&self.targets, false)?;
@@ -130,7 +142,7 @@ impl Draft {
             let asked = thinker.ask(&format!("draft, round {round}"), message, &tools.cancel).await;
             let earlier = std::mem::replace(&mut self.answer, asked?);
             self.answer.receipt.absorb(earlier.receipt);
-            let setback = match self.judge(round, tools).await? {
+            let setback = match self.judge(tools).await? {
                 Verdict::Failed(setback) => setback,
                 Verdict::Passed(texts) => {
                     land::land(&self.targets, &texts, self.workspace.root(), tools).await?;
@@ -144,7 +156,7 @@ impl Draft {
         }
     }
 
-    async fn judge(&mut self, round: usize, tools: &Tools<'_>) -> Result<Verdict> {
+    async fn judge(&mut self, tools: &Tools<'_>) -> Result<Verdict> {
         match reply::parse(&self.answer.text, &self.targets) {
             Ok(texts) => self.latest = Some(texts),
             Err(problem) => {
@@ -153,9 +165,7 @@ impl Draft {
             }
         }
         match &self.checks {
-            Some(checks) => {
-                checks.judge(&self.targets, self.styled(), &self.scratch.tree(round), tools).await
-            }
+            Some(checks) => checks.judge(&self.targets, self.styled(), &self.scratch.tree(), tools).await,
             None => Ok(Verdict::Passed(self.styled())),
         }
     }

@@ -57,9 +57,9 @@ impl Scratch {
         Ok(())
     }
 
-    /// Where the worktree of a round goes.
-    pub fn tree(&self, round: usize) -> PathBuf {
-        self.folder.join(WORK).join(round.to_string())
+    /// Where the worktree goes.
+    pub fn tree(&self) -> PathBuf {
+        self.folder.join(WORK).join("tree")
     }
 
     /// Saves named texts for the parent to read, and says where. The suffix keeps test runners away from them.

@@ -4,7 +4,7 @@ use std::fs::{self, DirEntry};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ignore::IncrementalIgnore;
+use ignore::{IncrementalIgnore, WalkBuilder};
 
 use super::scratch;
 use crate::failure::{Failure, Kind, Result};
@@ -16,6 +16,8 @@ const PROJECT: Size = Size { entries: 200_000, bytes: 2 << 30 };
 /// The most that is copied of one ignored file or folder, such as generated code, and of all of them.
 const ONE_IGNORED: Size = Size { entries: 2_000, bytes: 32 << 20 };
 const ALL_IGNORED: Size = Size { entries: 20_000, bytes: 256 << 20 };
+/// The most that is copied of installed packages. Windows takes several times as long over each file.
+const PACKAGES: Size = Size { entries: if cfg!(windows) { 10_000 } else { 50_000 }, bytes: 1 << 30 };
 /// A larger credential file is data, not a list of settings.
 const MAX_CREDENTIAL_BYTES: u64 = 64 << 10;
 
@@ -23,16 +25,17 @@ const DEPENDENCIES: [&str; 6] = ["node_modules", "vendor", "bower_components", "
 /// Within dependencies, these find the project from their own location, so a link would lead them to the original.
 const LAUNCHERS: [&str; 3] = [".bin", "bin", "composer"];
 const CACHES: [&str; 6] = ["__pycache__", ".cache", ".tmp", ".vite", ".vite-temp", ".vitest"];
-/// Marks a cache, or a build folder that remembers where the real sources are.
-const CACHE_MARKS: [&str; 3] = ["CACHEDIR.TAG", "CMakeCache.txt", "meson-private"];
+/// Marks the build folder of a tool that knows what to rebuild: Cargo, `CMake` or Meson.
+const BUILD_MARKS: [&str; 3] = [".rustc_info.json", "CMakeCache.txt", "meson-private"];
 
 /// Names start at the top of the repository, and a folder comes before what it holds.
 #[derive(Default)]
 pub struct Survey {
     pub copies: Vec<String>,
-    /// For each folder of dependencies, the installed packages that are linked rather than copied.
+    /// What the installed packages hold, if they are few enough to copy.
+    pub installed: Vec<String>,
+    /// Otherwise, for each folder of dependencies, the packages to link to.
     pub shared: Vec<(String, Vec<PathBuf>)>,
-    /// Symbolic links that need a new target.
     pub links: Vec<(String, Link)>,
     /// Too large to copy, or unreadable.
     pub left_out: Vec<String>,
@@ -40,10 +43,12 @@ pub struct Survey {
 }
 
 pub enum Link {
+    /// To this relative path, which stays in the worktree.
+    Unchanged(PathBuf),
     /// To this name in the worktree.
     Inside(String),
-    /// To this path, exactly.
-    Verbatim(PathBuf),
+    /// To this absolute path.
+    Outside(PathBuf),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -61,14 +66,14 @@ impl Size {
         self.entries > limit.entries || self.bytes > limit.bytes
     }
 
-    fn of(entry: &DirEntry) -> Self {
-        let file = entry.metadata().ok().filter(fs::Metadata::is_file);
+    fn of(metadata: Option<fs::Metadata>) -> Self {
+        let file = metadata.filter(fs::Metadata::is_file);
         Self { entries: 1, bytes: file.map_or(0, |file| file.len()) }
     }
 
-    /// Stops counting once the answer is "too large". Dependencies are linked, so they cost nothing.
+    /// Stops counting once the answer is "too large". Dependencies are counted apart.
     fn of_ignored(entry: &DirEntry, so_far: Self) -> Self {
-        let mut size = so_far.plus(Self::of(entry));
+        let mut size = so_far.plus(Self::of(entry.metadata().ok()));
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) && entry.file_name() != "node_modules" {
             let mut children = fs::read_dir(entry.path()).into_iter().flatten().flatten();
             while let Some(child) = children.next().filter(|_| !size.exceeds(ONE_IGNORED)) {
@@ -106,10 +111,22 @@ impl Survey {
                 let files = figure(usize::try_from(PROJECT.entries).unwrap_or_default());
                 format!("holds more than {files} files or {} GB", PROJECT.bytes >> 30)
             }
-            Ok(()) => return Ok(surveyor.found),
+            Ok(()) => {
+                surveyor.copy_packages();
+                return Ok(surveyor.found);
+            }
         };
         Err(Failure::new(Kind::Usage, format!("Checks run in a copy of the repository, and {root} {cause}."))
             .help("Add bulky folders to .gitignore, or leave out `checks`."))
+    }
+
+    /// What an earlier round left in `tree`, except the build folders that its checks made.
+    pub fn stale(&self, tree: &Path) -> Vec<PathBuf> {
+        let is_build = |folder: &Path| {
+            BUILD_MARKS.iter().any(|mark| folder.join(mark).exists())
+                && !self.copies.iter().any(|name| tree.join(name) == folder)
+        };
+        all_but(tree, &is_build).unwrap_or_else(|| vec![tree.to_owned()])
     }
 }
 
@@ -137,7 +154,7 @@ impl Surveyor<'_> {
             {
                 shared.extend((!CACHES.contains(&&*leaf)).then_some(path));
             } else if let Some(zone) = self.zone_of(&entry, &name, zone) {
-                let size = Size::of(&entry);
+                let size = Size::of(entry.metadata().ok());
                 self.total = self.total.plus(size);
                 if kind.is_dir() {
                     self.found.copies.push(name.clone());
@@ -159,6 +176,27 @@ impl Surveyor<'_> {
         Ok(())
     }
 
+    /// All or none: a linked package would load the originals of the others, and a program would hold two of each.
+    fn copy_packages(&mut self) {
+        let packages = self.found.shared.iter().flat_map(|(_, packages)| packages);
+        let (mut entries, mut size) = (Vec::new(), Size::default());
+        for entry in packages.flat_map(|package| WalkBuilder::new(package).standard_filters(false).build()) {
+            let Ok(entry) = entry else { return };
+            size = size.plus(Size::of(entry.metadata().ok()));
+            if size.exceeds(PACKAGES) {
+                return;
+            }
+            entries.push(entry);
+        }
+        self.found.shared.clear();
+        for entry in entries {
+            match self.repository.name_of(entry.path()) {
+                Some(name) if entry.path_is_symlink() => self.link(entry.path(), name),
+                name => self.found.installed.extend(name),
+            }
+        }
+    }
+
     /// `None` leaves the entry out.
     fn zone_of(&mut self, entry: &DirEntry, name: &str, around: Zone) -> Option<Zone> {
         let (path, leaf) = (entry.path(), entry.file_name());
@@ -177,7 +215,8 @@ impl Surveyor<'_> {
         if named(&DEPENDENCIES) || holds(&["pyvenv.cfg", "conda-meta"]) {
             return Some(Zone::Dependencies);
         }
-        if named(&CACHES) || holds(&CACHE_MARKS) {
+        // A build folder remembers where the real sources are.
+        if named(&CACHES) || holds(&["CACHEDIR.TAG"]) || holds(&BUILD_MARKS) {
             return None;
         }
         if around == Zone::Project {
@@ -196,9 +235,9 @@ impl Surveyor<'_> {
         let Ok(written) = fs::read_link(path) else { return };
         let target = without_dots(&path.join("..").join(dunce::simplified(&written)));
         let link = match self.repository.name_of(&target) {
-            Some(_) if written.is_relative() && !climbs_out(&name, &written) => Link::Verbatim(written),
+            Some(_) if written.is_relative() && !climbs_out(&name, &written) => Link::Unchanged(written),
             Some(inside) => Link::Inside(inside),
-            None => Link::Verbatim(target),
+            None => Link::Outside(target),
         };
         self.found.links.push((name, link));
     }
@@ -207,4 +246,20 @@ impl Surveyor<'_> {
 /// Whether a relative link passes through the repository's parent on its way back in.
 fn climbs_out(name: &str, target: &Path) -> bool {
     target.iter().take_while(|part| *part == "..").count() > name.matches('/').count()
+}
+
+/// The fewest paths that cover all in a folder but what is to be kept; `None` if it holds nothing to keep.
+fn all_but(folder: &Path, is_kept: &dyn Fn(&Path) -> bool) -> Option<Vec<PathBuf>> {
+    let (mut rest, mut keeps) = (Vec::new(), false);
+    for entry in fs::read_dir(folder).ok()?.flatten() {
+        let path = entry.path();
+        let is_open =
+            entry.file_type().is_ok_and(|kind| kind.is_dir()) && entry.file_name() != "node_modules";
+        let within = is_open
+            .then(|| if is_kept(&path) { Some(Vec::new()) } else { all_but(&path, is_kept) })
+            .flatten();
+        keeps |= within.is_some();
+        rest.extend(within.unwrap_or_else(|| vec![path]));
+    }
+    keeps.then_some(rest)
 }

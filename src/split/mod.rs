@@ -48,6 +48,9 @@ pub async fn answer(
 ) -> Result<Answer> {
     let started = Instant::now();
     let mut parts = plan(task, budget)?;
+    if let [whole] = &parts[..] {
+        return thinker.ask(&whole.label, whole.message.clone(), cancel).await;
+    }
     let read_in = parts.len();
     let mut receipts = Vec::new();
     let mut size_before = None;
@@ -64,9 +67,6 @@ pub async fn answer(
         if parts.len() > 1 && size_before.replace(size).is_some_and(|before| size > before / 10 * 9) {
             return Err(not_shrinking(read_in, size));
         }
-    }
-    if read_in == 1 {
-        return thinker.ask(&parts[0].label, parts[0].message.clone(), cancel).await;
     }
     let mut answer = ask_all(&parts, 1, thinker, cancel).await?.remove(0);
     for earlier in receipts {

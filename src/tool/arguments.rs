@@ -49,7 +49,9 @@ impl Arguments {
             write_to: given.list("write_to")?,
             checks: given.list("checks")?,
             provider: given.name("provider")?,
-            tool_filter: given.take("toolFilter")?,
+            tool_filter: given
+                .take("toolFilter")
+                .map_err(|wrong| wrong.help(r#"Write it like {"deny": ["bash"]}."#))?,
         };
         arguments.conflict().map_or(Ok(arguments), |conflict| Err(usage(conflict)))
     }
@@ -94,8 +96,9 @@ impl Given {
     fn list(&mut self, name: &str) -> Result<Vec<String>> {
         let lone = self.0.get(name).and_then(Value::as_str).map(str::to_owned);
         match (self.take(name), lone) {
+            (Ok(list), _) => Ok(list.unwrap_or_default()),
             (Err(_), Some(item)) => Ok(vec![item]),
-            (list, _) => list.map(Option::unwrap_or_default),
+            (Err(wrong), None) => Err(wrong.help("Give a list of strings.")),
         }
     }
 }

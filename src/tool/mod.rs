@@ -19,7 +19,7 @@ pub use self::ordinary::BRACES_VARIABLE;
 use self::parent::{Caller, Parent};
 use crate::delegation::answer::Answer;
 use crate::delegation::brain::Brain;
-use crate::failure::{Failure, Kind, Result};
+use crate::failure::{Failure, Kind, Result, blocking};
 use crate::material::{Material, Task};
 
 pub const NAME: &str = "subagent_tabbit";
@@ -117,7 +117,8 @@ async fn gather(
             patterns.push(file.clone());
             continue;
         };
-        let unknown = || usage(format!("There is no skill \"{name}\" for this agent to use."));
+        let unknown =
+            || usage(format!("There is no skill \"{name}\".")).help("Name one from your list of skills.");
         material
             .attach_text(format!("skill:{name}"), parent.skill(name, cancel).await?.ok_or_else(unknown)?)?;
     }
@@ -148,9 +149,4 @@ impl From<Done> for Outcome {
 
 fn usage(message: impl Into<String>) -> Failure {
     Failure::new(Kind::Usage, message)
-}
-
-/// Keeps the disk off the threads that stream other children's answers.
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|panic| Failure::new(Kind::Host, panic.to_string()))?
 }

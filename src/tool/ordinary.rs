@@ -44,7 +44,7 @@ impl Call {
             let Finished { child, ending } = call.parent.run_child(&request, &cancel).await?;
             // A child with tools may have done its work without a word.
             let text = if ending.reason == "completed" { ending.text } else { ending.judge()? };
-            Ok(Done { child, text, receipt: None })
+            Ok(Done { child, text, receipt: call.attached.as_ref().map(|note| format!("[{note}]")) })
         })
         .await
     }

@@ -29,11 +29,13 @@ pub trait Parent: Host + Hands {
 }
 
 #[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Caller {
     pub id: String,
     /// The sessions that delegated to it, root first.
     pub ancestors: Vec<String>,
     pub workspace: Option<String>,
+    pub read_only: bool,
 }
 
 /// DSH's subagent request.

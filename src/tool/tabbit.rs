@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::arguments::Arguments;
 use super::parent::{ChildRequest, ToolFilter};
-use super::{Call, Done, Outcome, blocking, usage};
+use super::{Call, Done, Outcome, usage};
 use crate::delegation::answer::{Answer, Thinker};
 use crate::delegation::brief::{Brief, Overrides};
 use crate::delegation::budget::Budget;
@@ -17,7 +17,7 @@ use crate::delegation::roster::{Ticket, answer_of};
 use crate::delegation::route::{GATEWAY_ALIAS, Wish};
 use crate::delegation::thread::Errand;
 use crate::draft::{Draft, Order};
-use crate::failure::{Failure, Result, until_cancelled};
+use crate::failure::{Failure, Result, blocking, until_cancelled};
 use crate::material::Task;
 use crate::split;
 
@@ -108,8 +108,13 @@ impl Call {
 
     async fn prepare_draft(&self, arguments: &Arguments, task: Task, budget: Budget) -> Result<Draft> {
         let chain = [&self.caller.ancestors[..], std::slice::from_ref(&self.caller.id)].concat();
-        let order =
-            Order { task, write_to: arguments.write_to.clone(), checks: arguments.checks.clone(), chain };
+        let order = Order {
+            task,
+            write_to: arguments.write_to.clone(),
+            checks: arguments.checks.clone(),
+            chain,
+            read_only: self.caller.read_only,
+        };
         let (workspace, parent) = (self.caller.open_workspace()?, Arc::clone(&self.parent));
         blocking(move || Draft::prepare(order, workspace, budget, &*parent)).await
     }

@@ -113,7 +113,10 @@ async fn a_denied_check_is_not_blamed_on_the_child() {
         (arguments["command"] == GOOD).then(|| Err(Failure::new(Kind::Host, "Rejected.")))
     });
     let failure = parent.draft(&["a"], &[GOOD], &child).await.unwrap_err();
-    assert_eq!((failure.message.as_str(), child.asked.lock().len()), ("Rejected.", 1));
+    assert_eq!(
+        (failure.message.as_str(), child.asked.lock().len()),
+        ("Your bash tool refused: Rejected.", 1)
+    );
     assert_eq!(parent.get("a"), "original\n");
 }
 

@@ -49,6 +49,49 @@ async fn uncommitted_work_is_mirrored_and_git_is_out_of_reach() {
 }
 
 #[tokio::test]
+async fn git_knows_the_settings_and_the_head_of_the_repository() {
+    let parent = Parent::committed(&[("a", "a\n")]);
+    for command in [
+        "config user.name Local",
+        "config core.hooksPath /hooks",
+        "remote add origin /origin",
+        "tag v1",
+        "checkout -q --detach",
+        "commit -q --allow-empty -m detached",
+    ] {
+        parent.git(command);
+    }
+    parent.put(".git/info/exclude", "private\n");
+    parent.put("private", "");
+    let check = r#"
+        test "$(git config user.name) $(git remote get-url origin)" = "Local /origin"
+        test "$(git config core.hooksPath)" != /hooks; test "$(git status --porcelain)" = " M a"
+        git describe --tags | grep ^v1-1-; git config user.name Other"#;
+    passes(&parent, "a", check).await;
+    assert_eq!(parent.git("config --local user.name"), "Local\n");
+}
+
+#[tokio::test]
+async fn a_workspace_that_is_a_submodule_is_not_where_git_works() {
+    let library = Parent::committed(&[("a", "a\n")]);
+    let mut parent = Parent::committed(&[("top", "")]);
+    fs::rename(&library.root, parent.path("../library")).unwrap();
+    parent.git("submodule add -q ../library module");
+    parent.root.push("module");
+    passes(&parent, "a", r#"test "$(git rev-parse --show-toplevel)" = "$PWD"; git diff | grep +draft"#).await;
+}
+
+#[tokio::test]
+async fn only_build_folders_outlive_a_round() {
+    let parent = Parent::committed(&[("app/a", "a\n"), ("app/b", "b\n")]);
+    let first =
+        "mkdir app/target; touch app/target/.rustc_info.json app/CMakeCache.txt app/stray; rm app/b; false";
+    let second = "test -e app/target/.rustc_info.json -a -e app/b -a ! -e app/stray";
+    let answer = parent.draft(&["app/a"], &["bash app/a"], &Child::saying([first, second].map(block))).await;
+    assert!(answer.unwrap().text.contains("in 2 rounds"));
+}
+
+#[tokio::test]
 async fn a_repository_needs_no_commit() {
     let parent = Parent::with(&[]);
     parent.git("init -q");
@@ -80,8 +123,7 @@ async fn submodules_and_shallow_clones_are_mirrored() {
     passes(&parent, "a", "git log --oneline | grep second").await;
 }
 
-#[tokio::test]
-async fn dependencies_are_usable_and_workspace_packages_are_the_draft() {
+fn with_dependencies() -> Parent {
     let parent = Parent::committed(&[(".gitignore", "node_modules/\n"), ("packages/own/a", "original\n")]);
     parent.put("node_modules/tool/cli", "#!/bin/sh\necho ran\n");
     parent.put("node_modules/.cache/old", "");
@@ -93,13 +135,33 @@ async fn dependencies_are_usable_and_workspace_packages_are_the_draft() {
     symlink(parent.path("packages/own"), parent.path("node_modules/absolute")).unwrap();
     parent.put("../sibling", "outside");
     symlink("../sibling", parent.path("sibling")).unwrap();
+    parent
+}
+
+const USES_DEPENDENCIES: &str = "
+    node_modules/.bin/tool | grep ran; grep scoped node_modules/@scope/dep/index; grep outside sibling
+    grep draft node_modules/@scope/own/a; grep draft node_modules/absolute/a
+    mkdir node_modules/.cache; touch node_modules/.cache/new";
+
+#[tokio::test]
+async fn dependencies_are_copies_and_workspace_packages_are_the_draft() {
+    let parent = with_dependencies();
+    symlink("../../packages/own", parent.path("node_modules/tool/peer")).unwrap();
     let before = contents(&parent.path("node_modules"));
-    let check = "
-        node_modules/.bin/tool | grep ran; grep scoped node_modules/@scope/dep/index; grep outside sibling
-        grep draft node_modules/@scope/own/a; grep draft node_modules/absolute/a
-        mkdir node_modules/.cache; touch node_modules/.cache/new; rm -rf node_modules/*";
-    passes(&parent, "packages/own/a", check).await;
+    let check = format!(
+        "{USES_DEPENDENCIES}; grep draft node_modules/tool/peer/a; echo patched > node_modules/tool/cli"
+    );
+    passes(&parent, "packages/own/a", &check).await;
     assert_eq!(contents(&parent.path("node_modules")), before);
+}
+
+#[tokio::test]
+async fn dependencies_too_large_to_copy_are_linked() {
+    let parent = with_dependencies();
+    fs::File::create(parent.path("node_modules/tool/weights")).unwrap().set_len(2 << 30).unwrap();
+    let check = format!("{USES_DEPENDENCIES}; test -L node_modules/@scope/dep; rm -rf node_modules/*");
+    passes(&parent, "packages/own/a", &check).await;
+    assert_eq!(parent.get("node_modules/@scope/dep/index"), "scoped");
 
     let refusal = parent.prepare(&["node_modules/tool/cli"], &["true"]).err().unwrap();
     assert!(refusal.message.contains("is an installed dependency"), "{refusal}");

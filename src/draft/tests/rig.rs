@@ -95,6 +95,7 @@ impl Parent {
             write_to: owned(write_to),
             checks: owned(checks),
             chain: owned(&["root", "caller"]),
+            read_only: false,
         };
         Draft::prepare(order, workspace, Budget::new(Some(19_000), "persona"), self)
     }
