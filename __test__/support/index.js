@@ -3,6 +3,7 @@
 export { closedUrl } from '../../scripts/lib/loopback.js'
 export { defer, temporaryFolder, until, writeFiles } from './basics.js'
 export * from './delegation.js'
+export { commitAll, git, news, startDesks, tabbit } from './desk.js'
 export { startGateway } from './gateway.js'
 export { createHome } from './home.js'
 export { launchableGateway } from './launchable.js'

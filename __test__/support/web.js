@@ -61,8 +61,8 @@ export class Web {
     return this.api('settings.update', { ns, patch })
   }
 
-  async createSession(agentPreset = 'standard') {
-    const { workspace } = await this.api('workspace.create', { path: this.#home.workspace })
+  async createSession(agentPreset = 'standard', path = this.#home.workspace) {
+    const { workspace } = await this.api('workspace.create', { path })
     const { sessionId } = await this.api('session.create', {
       workspaceId: workspace.workspaceId,
       agentPreset,
