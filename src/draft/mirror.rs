@@ -127,8 +127,8 @@ impl Checks {
     async fn mirror(&self, tree: &Path, tools: &Tools<'_>) -> Result<Survey> {
         let (repository, earlier) = (self.repository.clone(), tree.exists().then(|| tree.to_owned()));
         let (survey, stale) = blocking(move || {
-            let survey = Survey::of(&repository)?;
-            let stale = earlier.map(|tree| survey.stale(&tree));
+            let mut survey = Survey::of(&repository)?;
+            let stale = earlier.map(|tree| survey.reuse(&tree));
             Ok((survey, stale))
         })
         .await?;

@@ -40,6 +40,8 @@ pub struct Survey {
     /// Too large to copy, or unreadable.
     pub left_out: Vec<String>,
     pub credentials: Vec<PathBuf>,
+    /// The folders of dependencies at the top of the repository, where nearly all packages are.
+    main_dependencies: Vec<String>,
 }
 
 pub enum Link {
@@ -120,13 +122,23 @@ impl Survey {
             .help("Add bulky folders to .gitignore, or leave out `checks`."))
     }
 
-    /// What an earlier round left in `tree`, except the build folders that its checks made.
-    pub fn stale(&self, tree: &Path) -> Vec<PathBuf> {
-        let is_build = |folder: &Path| {
-            BUILD_MARKS.iter().any(|mark| folder.join(mark).exists())
-                && !self.copies.iter().any(|name| tree.join(name) == folder)
+    /// Spares what an earlier round left in `tree` and is slow to make again: the build folders of its checks, and
+    /// the main folders of dependencies. Returns the rest, which must go.
+    pub fn reuse(&mut self, tree: &Path) -> Vec<PathBuf> {
+        let is_kept = |folder: &Path| {
+            let among = |names: &[String]| names.iter().any(|name| tree.join(name) == folder);
+            among(&self.main_dependencies)
+                || (BUILD_MARKS.iter().any(|mark| folder.join(mark).exists()) && !among(&self.copies))
         };
-        all_but(tree, &is_build).unwrap_or_else(|| vec![tree.to_owned()])
+        let stale = all_but(tree, &is_kept).unwrap_or_else(|| vec![tree.to_owned()]);
+        self.main_dependencies.retain(|name| tree.join(name).symlink_metadata().is_ok_and(|it| it.is_dir()));
+        let is_needed =
+            |name: &String| !self.main_dependencies.iter().any(|kept| Path::new(name).starts_with(kept));
+        self.copies.retain(is_needed);
+        self.installed.retain(is_needed);
+        self.shared.retain(|(name, _)| is_needed(name));
+        self.links.retain(|(name, _)| is_needed(name));
+        stale
     }
 }
 
@@ -158,6 +170,9 @@ impl Surveyor<'_> {
                 self.total = self.total.plus(size);
                 if kind.is_dir() {
                     self.found.copies.push(name.clone());
+                    if zone == Zone::Dependencies && folder_name.is_empty() {
+                        self.found.main_dependencies.push(name.clone());
+                    }
                     if self.visit(&path, &format!("{name}/"), zone).is_err() {
                         self.found.copies.pop();
                         self.found.left_out.push(name);
@@ -253,11 +268,11 @@ fn all_but(folder: &Path, is_kept: &dyn Fn(&Path) -> bool) -> Option<Vec<PathBuf
     let (mut rest, mut keeps) = (Vec::new(), false);
     for entry in fs::read_dir(folder).ok()?.flatten() {
         let path = entry.path();
-        let is_open =
-            entry.file_type().is_ok_and(|kind| kind.is_dir()) && entry.file_name() != "node_modules";
-        let within = is_open
-            .then(|| if is_kept(&path) { Some(Vec::new()) } else { all_but(&path, is_kept) })
-            .flatten();
+        let within = match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            true if is_kept(&path) => Some(Vec::new()),
+            true if entry.file_name() != "node_modules" => all_but(&path, is_kept),
+            _ => None,
+        };
         keeps |= within.is_some();
         rest.extend(within.unwrap_or_else(|| vec![path]));
     }

@@ -82,11 +82,15 @@ async fn a_workspace_that_is_a_submodule_is_not_where_git_works() {
 }
 
 #[tokio::test]
-async fn only_build_folders_outlive_a_round() {
+async fn only_build_folders_and_packages_outlive_a_round() {
     let parent = Parent::committed(&[("app/a", "a\n"), ("app/b", "b\n")]);
-    let first =
-        "mkdir app/target; touch app/target/.rustc_info.json app/CMakeCache.txt app/stray; rm app/b; false";
-    let second = "test -e app/target/.rustc_info.json -a -e app/b -a ! -e app/stray";
+    parent.put("node_modules/dep/index", "installed");
+    symlink(parent.path("app"), parent.path("node_modules/own")).unwrap();
+    let first = "mkdir app/target; touch app/{target/.rustc_info.json,CMakeCache.txt,stray}; rm app/b
+        echo generated > node_modules/dep/index; false";
+    let second =
+        "test -e app/target/.rustc_info.json -a -e node_modules/own/b -a ! -e app/stray -a ! -e app/app &&
+        grep generated node_modules/dep/index";
     let answer = parent.draft(&["app/a"], &["bash app/a"], &Child::saying([first, second].map(block))).await;
     assert!(answer.unwrap().text.contains("in 2 rounds"));
 }
