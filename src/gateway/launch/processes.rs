@@ -87,7 +87,13 @@ impl Processes {
         // One member vouches for a whole session, in which macOS hides the environment of its own programs.
         let is_vouched_for = cfg!(unix) && tree.iter().any(|process| self.is_marked(process));
         tree.retain(|process| is_vouched_for || self.is_marked(process));
-        tree.sort_by_key(|process| (process.pid() != shell, process.start_time(), process.pid()));
+        // Windows has no sessions, but a console outlives its shell while a process whose parents are gone uses it.
+        if matches!(tree[..], [only] if is_console(only)) {
+            tree = self.living().filter(|process| self.is_marked(process)).collect();
+        }
+        tree.sort_by_key(|process| {
+            (process.pid() != shell, is_console(process), process.start_time(), process.pid())
+        });
         let mut visited = 0;
         while let Some(&parent) = tree.get(visited) {
             // On Windows an orphan keeps its dead parent's id, which may since have become ours.
@@ -120,6 +126,10 @@ impl Processes {
         let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::OnlyIfNotSet);
         self.system.refresh_processes_specifics(which, true, details);
     }
+}
+
+fn is_console(process: &Process) -> bool {
+    process.name().eq_ignore_ascii_case("conhost.exe")
 }
 
 fn identity(process: &Process) -> (Pid, u64) {
