@@ -30,7 +30,7 @@ function load() {
     // Loading a truncated library kills the process, with no exception to catch.
     const { size } = fs.statSync(file)
     if (size !== built.size) throw new Error(`${file} is corrupt: it has ${size} bytes, not ${built.size}`)
-    return require(process.platform === 'win32' ? copyOutOfPackage(file, built.sha256) : file)
+    return process.platform === 'win32' ? loadCopy(copyOutOfPackage(file, built.sha256)) : require(file)
   } catch (error) {
     const reason = /** @type {Error} */ (error).message.trim().replace(/\.$/, '')
     throw /GLIBC_|ld-linux|libc\.|Error relocating/.test(reason)
@@ -67,6 +67,19 @@ function copyOutOfPackage(file, sha256) {
     if (name.endsWith('.node') && name !== path.basename(copy)) fs.unlink(path.join(cache, name), () => {})
   }
   return copy
+}
+
+/**
+ * A damaged copy must go, or it would outlast a new install.
+ * @param {string} copy
+ */
+function loadCopy(copy) {
+  try {
+    return require(copy)
+  } catch (error) {
+    fs.rmSync(copy, { force: true })
+    throw error
+  }
 }
 
 /**
