@@ -6,9 +6,10 @@ import { describe, test } from 'node:test'
 import * as toolRow from '../tool.js'
 import { presetYaml, RELEASES, startHost } from './doubles/index.js'
 import { blocks, textOf } from './doubles/kit.js'
-import { until, writeFiles } from './support/index.js'
+import { call, createHome, say, until, writeFiles } from './support/index.js'
 
 const PERSONA = readFileSync(new URL('../src/preset/persona.txt', import.meta.url), 'utf8').trimEnd()
+const LONG_TEXT = 'A line of text.\n'.repeat(1500)
 const NOW = { run_in_background: false }
 
 const said = ({ messages }) => messages.map(({ content }) => content)
@@ -159,6 +160,7 @@ for (const [release, has] of Object.entries(RELEASES)) {
       await startLikeStockTool(host)
       await host.heard('Background subagent')
       assert.deepEqual(host.gateway.requests.map(said), [[PERSONA, 'Task.']])
+      assert.equal(host.gateway.requests[0].body.model, 'DeepSeek-V4.1-Flash')
     })
 
     test('a draft is written through the parent’s own tools', async (t) => {
@@ -177,7 +179,7 @@ for (const [release, has] of Object.entries(RELEASES)) {
       async function startSplit(t, merged) {
         const answer = ({ last }) => (last.includes('Merge') ? merged : 'A part.')
         const host = await startHost(t, has, { answer })
-        writeFiles(host.workspace, { 'long.txt': 'A line of text.\n'.repeat(1500) })
+        writeFiles(host.workspace, { 'long.txt': LONG_TEXT })
         return [host, () => host.delegate({ prompt: 'Read.', files: ['long.txt'], split: true })]
       }
 
@@ -267,6 +269,21 @@ for (const [release, has] of releasesWith('activations')) {
       )
     })
 
+    test('a call that waits for its turn can be cancelled', async (t) => {
+      const host = await startHost(t, { ...has, childLimit: 1 })
+      const release = host.gateway.hold()
+      const first = host.delegate({ prompt: 'Slow.', ...NOW })
+      await host.gateway.request(0)
+      const turn = new AbortController()
+      const second = host.delegate({ prompt: 'Task.', ...NOW }, turn.signal)
+      await until(() => host.refusals.length > 0)
+      turn.abort()
+      await assert.rejects(second, /cancel/i)
+      release()
+      await first
+      assert.equal(host.gateway.requests.length, 1)
+    })
+
     test('a call does not wait for a cap that background children fill', async (t) => {
       const host = await startHost(t, { ...has, childLimit: 1 }, { answer: 'Four.' })
       const release = host.gateway.hold()
@@ -305,4 +322,18 @@ test('the user’s limit on delegation depth holds, where DSH has that setting',
   const host = await startHost(t, { ...RELEASES['0.2.3'], depthSetting: 0 })
   await assert.rejects(host.delegate({ prompt: 'Task.', ...NOW }), /exceeds maxDepth 0/)
   assert.deepEqual(host.gateway.requests, [])
+})
+
+test('the real DSH reports a job’s reading as the double does', async (t) => {
+  const home = await createHome(t, {
+    files: { 'long.txt': LONG_TEXT },
+    answer: ({ last }) => (last.includes('Merge') ? 'Merged.' : 'A part.'),
+    script: [
+      call('subagent_tabbit', { description: 'Read', prompt: 'Read.', files: ['long.txt'], split: true }),
+      ({ toolResults }) => call('job_output', { job_id: /subagent-\d+/.exec(toolResults[0])[0], wait: true }),
+      say('Done.'),
+    ],
+  })
+  await home.runHeadless('Read it.')
+  assert.equal(home.parent.requests.at(-1).text.match(/Merged\./g).length, 1)
 })

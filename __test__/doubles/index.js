@@ -28,6 +28,7 @@ export async function startHost(t, has, { answer, config, presets = {}, without,
     movedTo: undefined,
     /** Every model request that DSH put together. */
     requests: [],
+    refusals: [],
     /** Runs within each request to DSH's own provider, and gives the reply. */
     think: async () => ({ text: 'From DSH’s own model.' }),
 
@@ -100,7 +101,7 @@ async function boot(host, has, { disk, shipped, presets, row, without, completeP
     llm: llm(host.requests),
     loader: { await: () => loading.promise, entries: () => [] },
     settings: settings(has, () => fiber),
-    subagents: subagents(has, root, disk),
+    subagents: subagents(has, root, disk, host.refusals),
     systemPrompt: systemPrompt(has),
     tools: tools(has),
     ...(has.workingDirectory && { workingDirectory: { get: ({ header }) => host.movedTo ?? header.cwd } }),

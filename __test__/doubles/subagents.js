@@ -5,7 +5,8 @@ import { blocks, Layers, message } from './kit.js'
 
 const refuse = (code, text) => Object.assign(new Error(text), { code })
 
-export function subagents(has, root, disk) {
+/** `refusals` gets the id of each child that the cap turned away. */
+export function subagents(has, root, disk, refusals) {
   const providers = new Layers()
   const getProvider = (name) => providers.byName().get(name)
   const resident = new Map()
@@ -29,7 +30,10 @@ export function subagents(has, root, disk) {
 
   /** Creates or resumes a child, gives it its input, and sees it to its end. */
   async function activate({ id, parent, meta, descriptor, agentOptions, delivery }, deliver) {
-    if (resident.size >= has.childLimit) throw refuse('ACTIVATION_LIMIT_REACHED', 'subagent limit reached')
+    if (resident.size >= has.childLimit) {
+      refusals.push(id)
+      throw refuse('ACTIVATION_LIMIT_REACHED', 'subagent limit reached')
+    }
     const created = root.agents.create({
       sessionId: id,
       meta,
