@@ -10,6 +10,8 @@ pub type Result<T, E = Failure> = std::result::Result<T, E>;
 pub enum Kind {
     /// A setting or the preset is wrong.
     Settings,
+    /// The gateway does not take our key, or wants one.
+    Key,
     /// The call cannot be carried out as written.
     Usage,
     /// Over our limit, or refused by the gateway for what may be its size. Sending it again cannot help.
@@ -28,6 +30,7 @@ impl Kind {
     pub fn code(self) -> &'static str {
         match self {
             Self::Settings => "TABBIT_SETTINGS",
+            Self::Key => "TABBIT_KEY",
             Self::Usage => "TABBIT_USAGE",
             Self::TooLarge => "TABBIT_REFUSED",
             Self::Unreachable => "TABBIT_UNREACHABLE",

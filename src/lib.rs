@@ -7,6 +7,7 @@ pub mod checks;
 pub mod cli;
 pub mod delegation;
 pub mod diagnostics;
+pub mod diff;
 pub mod draft;
 pub mod failure;
 pub mod fingerprint;

@@ -2,14 +2,13 @@
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Check, Direct, Report, Status, key};
+use super::{Check, Direct, Report, Status};
 use crate::delegation::answer::Thinker;
 use crate::delegation::brain::Brain;
 use crate::delegation::brief::{Brief, Overrides};
 use crate::delegation::route::{Route, Wish};
 use crate::failure::{Failure, Kind, Result, until_cancelled};
 use crate::gateway::{Gateway, State};
-use crate::paths;
 use crate::settings::Settings;
 use crate::text::{closest, count, figure};
 
@@ -36,7 +35,7 @@ async fn examine(brain: &Brain, gateway: &Gateway, ask: bool, cancel: &Cancellat
     } else if ask && let Err(failure) = gateway.ensure().await {
         checks.push(Check::fail("gateway", failure));
     } else {
-        checks.extend(reach(brain, gateway).await);
+        checks.extend(reach(gateway).await);
     }
     let brief = brain.brief(Overrides::default());
     checks.push(
@@ -66,24 +65,26 @@ async fn through_dsh(brain: &Brain, route: &Route, cancel: &CancellationToken) -
 }
 
 /// The gateway, the key and the model.
-async fn reach(brain: &Brain, gateway: &Gateway) -> Vec<Check> {
+async fn reach(gateway: &Gateway) -> Vec<Check> {
     let settings = gateway.settings();
     let (status, listed) = tokio::join!(Status::of(gateway), gateway.models());
     let found = Check::ok("gateway", status.to_string());
     match (status.state, listed) {
         (_, Ok(listed)) => {
-            vec![found, key::acceptance(brain, settings).await, model(&listed.unwrap_or_default(), settings)]
+            let key = gateway
+                .check_key()
+                .await
+                .map_or_else(|refusal| Check::fail("key", refusal), |()| key(gateway));
+            vec![found, key, model(&listed.unwrap_or_default(), settings)]
         }
-        (state, Err(failure)) if key::is_blamed(&failure, settings) => {
+        (state, Err(failure)) if failure.kind == Kind::Key => {
             let found = (state != State::Down).then_some(found);
             found.into_iter().chain([Check::fail("key", failure)]).collect()
         }
         (State::Loading, Err(_)) => {
             vec![Check::warn("gateway", status.to_string(), "Check again when it has loaded its model.")]
         }
-        (State::Down, Err(failure)) => {
-            vec![absent(&status, failure, settings), key::presence(brain, settings)]
-        }
+        (State::Down, Err(_)) => vec![absent(&status, gateway).await, key(gateway)],
         // Delegations do not wait for a list, so one that is slow or broken off stops none.
         (State::Up, Err(failure)) if failure.kind == Kind::Unreachable => {
             vec![found, Check::warn("model", format!("No list of models came. {}", failure.message), TRY_IT)]
@@ -93,22 +94,17 @@ async fn reach(brain: &Brain, gateway: &Gateway) -> Vec<Check> {
 }
 
 /// A gateway that is down is no fault if a delegation would launch it.
-fn absent(status: &Status, failure: Failure, settings: &Settings) -> Check {
-    // A launch cannot mend an unknown host, or a port that something else holds.
-    let is_closed = failure.message.starts_with("No gateway is running");
-    if !is_closed || !settings.gateway_auto_start || settings.gateway_start_command.is_empty() {
-        return Check::fail("gateway", failure);
-    }
-    let folder = paths::home().join(paths::expand(&settings.gateway_start_cwd));
-    if !folder.is_dir() {
-        let message = format!("{status} It cannot be launched: {} is not a folder.", folder.display());
-        return Check::fail(
-            "gateway",
-            Failure::new(Kind::Settings, message).help("Correct gatewayStartCwd."),
-        );
-    }
+async fn absent(status: &Status, gateway: &Gateway) -> Check {
     let detail = format!("{status} A delegation will launch it; its start command and model are untested.");
-    Check::warn("gateway", detail, TRY_IT)
+    match gateway.rehearse().await {
+        Ok(()) => Check::warn("gateway", detail, TRY_IT),
+        Err(failure) => Check::fail("gateway", failure),
+    }
+}
+
+fn key(gateway: &Gateway) -> Check {
+    let state = if gateway.has_key() { "is set" } else { "is not set, so no key is sent" };
+    Check::ok("key", format!("{} {state}.", gateway.settings().gateway_api_key_env))
 }
 
 fn model(listed: &[String], settings: &Settings) -> Check {

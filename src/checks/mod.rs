@@ -3,7 +3,6 @@
 pub mod command;
 mod direct;
 mod doctor;
-mod key;
 mod report;
 
 use std::fmt;

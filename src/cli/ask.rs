@@ -18,12 +18,8 @@ use crate::delegation::route::GATEWAY_ALIAS;
 use crate::failure::{Failure, Kind, Result};
 use crate::gateway::{Delta, Readiness};
 use crate::material::Task;
-use crate::split::{self, Part};
+use crate::split::{self, FINAL_MERGE, Part, WHOLE};
 use crate::text::figure;
-
-const WHOLE: &str = "the whole task";
-/// The requests whose reply is the answer. Should a label change, the answer is printed at the end instead.
-const FINAL: [&str; 2] = [WHOLE, "the final merge"];
 
 /// Reports each request as it is sent, and streams the answer.
 struct Narrator<'a> {
@@ -128,7 +124,7 @@ impl Thinker for Narrator<'_> {
         let (model, size) = (&self.child.brief.route, figure(self.budget.size(&message)));
         let piece = if label == WHOLE { String::new() } else { format!(" for {label}") };
         self.console.note(&format!("Asking {model}{piece}: {size}{} characters.", of(self.budget)));
-        let is_final = FINAL.contains(&label);
+        let is_final = matches!(label, WHOLE | FINAL_MERGE);
         let mut is_silent = true;
         let on_delta = |delta: Delta<'_>| {
             match delta {

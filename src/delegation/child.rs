@@ -148,7 +148,7 @@ impl Ending {
             }
             (_, Some(error)) if error.contains("multiple complete prompt sections") => no_answer(
                 &format!("The main agent's preset forces its own prompt on background children: {error}."),
-                "Pass run_in_background: false, or set that prompt through the preset's persona row.",
+                "Set that prompt through the preset's persona row, or try run_in_background: false.",
             ),
             (reason, error) => no_answer(&format!("The child failed: {}", error.unwrap_or(reason)), ""),
         };

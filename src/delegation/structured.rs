@@ -1,6 +1,6 @@
 //! Answers that must be JSON of a given shape. The child has no tools, so it is asked in words.
 
-use jsonschema::Validator;
+use boon::{Compiler, SchemaIndex, Schemas, SchemeUrlLoader, ValidationError};
 use serde_json::Value;
 
 use crate::failure::{Failure, Kind, Result};
@@ -10,15 +10,21 @@ const MAX_PROBLEMS: usize = 5;
 
 pub struct Shape {
     schema: Value,
-    validator: Validator,
+    validator: Schemas,
+    root: SchemaIndex,
 }
 
 impl Shape {
     pub fn new(schema: Value) -> Result<Self> {
-        let validator = jsonschema::draft202012::new(&schema).map_err(|error| {
-            Failure::new(Kind::Usage, format!("outputSchema is not a JSON Schema: {error}."))
-        })?;
-        Ok(Self { schema, validator })
+        const NAME: &str = "urn:tabbit:output";
+        let invalid =
+            |error| Failure::new(Kind::Usage, format!("outputSchema is not a JSON Schema: {error:#}."));
+        let (mut compiler, mut validator) = (Compiler::new(), Schemas::new());
+        // The default loader would follow a `$ref` to any file.
+        compiler.use_loader(Box::new(SchemeUrlLoader::new()));
+        compiler.add_resource(NAME, schema.clone()).map_err(invalid)?;
+        let root = compiler.compile(NAME, &mut validator).map_err(invalid)?;
+        Ok(Self { schema, validator, root })
     }
 
     pub fn request(&self, task: &str) -> String {
@@ -34,10 +40,16 @@ impl Shape {
         let value = serde_json::from_str(reply)
             .or_else(|error| only_fenced_block(reply).map_or(Err(error), serde_json::from_str))
             .map_err(|error| format!("it is not JSON ({error})"))?;
-        let problems: Vec<_> = (self.validator.iter_errors(&value).take(MAX_PROBLEMS))
-            .map(|error| format!("at \"{}\", {}", error.instance_path(), error.masked()))
-            .collect();
-        if problems.is_empty() { Ok(value) } else { Err(problems.join("; ")) }
+        let checked = self.validator.validate(&value, self.root).map_err(|error| problems(&error));
+        checked.map(|()| value).map_err(|problems| problems[..problems.len().min(MAX_PROBLEMS)].join("; "))
+    }
+}
+
+/// The innermost errors, which say where and what.
+fn problems(error: &ValidationError<'_, '_>) -> Vec<String> {
+    match &error.causes[..] {
+        [] => vec![format!("at \"{}\", {}", error.instance_location, error.kind)],
+        causes => causes.iter().flat_map(problems).collect(),
     }
 }
 

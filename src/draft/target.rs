@@ -3,11 +3,9 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::time::Duration;
-
-use similar::{ChangeTag, TextDiff};
 
 use super::scratch;
+use crate::diff::{Change, changes};
 use crate::failure::{Failure, Kind, Result};
 use crate::material::{self, Lines, MAX_UNITS, Place, Unfit, Workspace};
 
@@ -101,13 +99,15 @@ impl Target {
         let old_lines: Vec<_> = body.split_inclusive('\n').collect();
         let mut styled = original[..original.len() - body.len()].to_owned();
         let mut last_end = "";
-        for (tag, old_index, line) in changes(body, text.trim_start_matches(BOM)) {
-            if tag != ChangeTag::Delete {
+        for (change, line) in changes(body, text.trim_start_matches(BOM)) {
+            last_end = match change {
+                Change::Removed => continue,
                 // In a file with mixed line ends, each untouched line keeps its own.
-                let own_end = |at: usize| ["\r\n", "\n"].into_iter().find(|end| old_lines[at].ends_with(end));
-                last_end = old_index.and_then(own_end).unwrap_or(usual_end);
-                styled.extend([line, last_end]);
+                Change::Kept(at) => ["\r\n", "\n"].into_iter().find(|end| old_lines[at].ends_with(end)),
+                Change::Added => None,
             }
+            .unwrap_or(usual_end);
+            styled.extend([line, last_end]);
         }
         if !body.ends_with('\n') {
             styled.truncate(styled.len() - last_end.len());
@@ -123,8 +123,8 @@ impl Target {
             Some(original) if original == text => format!("{name} unchanged"),
             Some(original) => {
                 let changes = changes(original, text);
-                let lines = |wanted| changes.iter().filter(|(tag, ..)| *tag == wanted).count();
-                format!("{name} +{} -{}", lines(ChangeTag::Insert), lines(ChangeTag::Delete))
+                let lines = |wanted| changes.iter().filter(|(change, _)| *change == wanted).count();
+                format!("{name} +{} -{}", lines(Change::Added), lines(Change::Removed))
             }
         }
     }
@@ -132,16 +132,6 @@ impl Target {
 
 fn plain(text: &str) -> String {
     text.trim_start_matches(BOM).replace("\r\n", "\n")
-}
-
-/// Each line of either text, without its end, and its index in the old one.
-fn changes<'a>(old: &'a str, new: &'a str) -> Vec<(ChangeTag, Option<usize>, &'a str)> {
-    let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old, &new);
-    let line = |at: Option<usize>| at.map_or("", |at| new[at]);
-    diff.iter_all_changes()
-        .map(|change| (change.tag(), change.old_index(), line(change.new_index())))
-        .collect()
 }
 
 fn refusal(typed: &str, cause: &str) -> Failure {

@@ -55,6 +55,10 @@ impl Address {
         self.at(&self.base, "/models")
     }
 
+    pub(super) fn unlisted_model(&self) -> Url {
+        self.at(&self.base, "/models/none")
+    }
+
     pub(super) fn health(&self) -> Url {
         self.at(before_version(&self.base).unwrap_or(&self.base), "/healthz")
     }

@@ -85,7 +85,8 @@ impl Gateway {
         let cause = complaint.cause();
         let kind = match cause {
             Cause::Refused | Cause::TooLong => Kind::TooLarge,
-            Cause::Key | Cause::Model | Cause::Moved | Cause::Path => Kind::Settings,
+            Cause::Key => Kind::Key,
+            Cause::Model | Cause::Moved | Cause::Path => Kind::Settings,
             _ => Kind::NoAnswer,
         };
         let what = format!("{how}{code}{}", self.quote(&complaint.words));

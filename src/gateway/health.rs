@@ -129,6 +129,15 @@ impl Gateway {
         Ok(readiness)
     }
 
+    /// Fails if `ensure` would, as far as that shows without launching anything.
+    pub async fn rehearse(&self) -> Result<()> {
+        match probe(self.address()).await {
+            Ok(()) => Ok(()),
+            Err(Absence::Closed) if self.starts_itself() => self.start_folder().map(drop),
+            Err(absence) => Err(self.unreachable(&absence)),
+        }
+    }
+
     pub async fn status(&self) -> Status {
         let (found, pid) = tokio::join!(ask(self.address(), SLOW), self.launched_pid());
         let state = match found {

@@ -31,7 +31,7 @@ impl Key {
             return Ok(());
         }
         let message = format!("The key in {name} holds a line break or a character outside ASCII.");
-        Err(Failure::new(Kind::Settings, message).help(format!("Set {name} to the key alone.")))
+        Err(Failure::new(Kind::Key, message).help(format!("Set {name} to the key alone.")))
     }
 
     pub fn sign(&self, request: RequestBuilder) -> RequestBuilder {

@@ -56,6 +56,10 @@ impl Gateway {
         &self.settings
     }
 
+    pub fn has_key(&self) -> bool {
+        self.key.value().is_some()
+    }
+
     fn address(&self) -> &Address {
         &self.settings.gateway_url
     }

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use reqwest::{Response, StatusCode};
 use serde::Deserialize;
+use url::Url;
 
 use super::Gateway;
 use super::complaint::Complaint;
@@ -27,11 +29,7 @@ impl Gateway {
     /// `None` when this gateway has no list. Launches nothing.
     pub async fn models(&self) -> Result<Option<Vec<String>>> {
         self.key.check(&self.settings.gateway_api_key_env)?;
-        let request = async {
-            let client = Route::to(self.address()).await.client()?;
-            self.key.sign(client.get(self.address().models())).timeout(TIMEOUT).send().await
-        };
-        let response = match request.await {
+        let response = match self.get(self.address().models()).await {
             Ok(response) => response,
             Err(error) => {
                 let absence = probe(self.address()).await.err();
@@ -46,5 +44,22 @@ impl Gateway {
             404 | 405 | 501 => Ok(None),
             _ => Err(self.refused(&Complaint::read(response).await)),
         }
+    }
+
+    /// Fails if the key is refused, without a chat request. llama.cpp shows its list to anyone, but wants the key
+    /// for a single entry, even one that it does not have.
+    pub async fn check_key(&self) -> Result<()> {
+        match self.get(self.address().unlisted_model()).await {
+            // Not 403, which proxies answer for any path that they do not know.
+            Ok(response) if response.status() == StatusCode::UNAUTHORIZED => {
+                Err(self.refused(&Complaint::read(response).await))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    async fn get(&self, url: Url) -> reqwest::Result<Response> {
+        let client = Route::to(self.address()).await.client()?;
+        self.key.sign(client.get(url)).timeout(TIMEOUT).send().await
     }
 }

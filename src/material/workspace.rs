@@ -1,5 +1,6 @@
 //! The folder that a caller may read from and write to, and nothing beyond it.
 
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use ignore::{IncrementalIgnore, WalkBuilder};
@@ -66,7 +67,14 @@ impl Workspace {
 
     /// Resolves `~`, `.` and `..` without touching the disk.
     pub(super) fn absolute(&self, typed: &str) -> PathBuf {
-        without_dots(&self.root.join(paths::expand(&typed.replace('\\', "/"))))
+        let typed = paths::expand(&typed.replace('\\', "/"));
+        let mut path = self.root.clone();
+        if typed.has_root() {
+            path.push(typed);
+        } else {
+            descend(&mut path, typed.as_os_str());
+        }
+        without_dots(&path)
     }
 
     pub(super) fn confine(&self, path: &Path) -> Result<Place, &'static str> {
@@ -96,16 +104,25 @@ pub fn without_dots(path: &Path) -> PathBuf {
     for component in path.components() {
         match component {
             Component::ParentDir => _ = plain.pop(),
+            Component::Normal(name) => descend(&mut plain, name),
             other => plain.push(other),
         }
     }
     plain
 }
 
+/// Like `push`, which on Windows would take the range `a:2` for a path on drive A.
+fn descend(path: &mut PathBuf, name: &OsStr) {
+    path.push("");
+    path.as_mut_os_string().push(name);
+}
+
 /// Canonicalizes as much of the path as exists.
 fn resolve_links(path: &Path) -> Option<PathBuf> {
     let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
     let mut real = dunce::canonicalize(existing).ok()?;
-    real.extend(path.strip_prefix(existing).ok()?);
+    for name in path.iter().skip(existing.iter().count()) {
+        descend(&mut real, name);
+    }
     Some(real)
 }

@@ -68,7 +68,7 @@ impl Shelf {
 
     /// The presets that the user wrote, as far as the host tells them from its own.
     pub fn users(&self) -> impl Iterator<Item = Preset> {
-        scan(&user_root()).into_iter().chain(self.registered.iter().cloned())
+        self.registered.iter().cloned().chain(scan(&user_root()))
     }
 
     /// In DSH's order: the first of two with one id wins.

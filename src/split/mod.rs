@@ -15,6 +15,11 @@ use crate::failure::{Failure, Kind, Result};
 use crate::material::{Attachment, Task};
 use crate::text::{count, figure, units};
 
+/// The label of the only request, when nothing needs splitting.
+pub const WHOLE: &str = "the whole task";
+/// The label of the request whose reply is a split's answer.
+pub const FINAL_MERGE: &str = "the final merge";
+
 /// One request of a split.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Part {
@@ -33,7 +38,7 @@ enum Stage {
 pub fn plan(task: &Task, budget: Budget) -> Result<Vec<Part>> {
     let message = task.message();
     if units(&message) <= budget.room() {
-        return Ok(vec![Part { label: "the whole task".into(), message }]);
+        return Ok(vec![Part { label: WHOLE.into(), message }]);
     }
     Stage::Read.parts(&task.prompt, task.material.attachments(), budget)
 }
@@ -150,7 +155,7 @@ impl Stage {
                 format!("part {number} of {total} ({} to {})", first.title(), last.title())
             }
             (Self::Read, _) => format!("part {number} of {total} ({})", group[0].title()),
-            (Self::Merge, _) if total == 1 => "the final merge".into(),
+            (Self::Merge, _) if total == 1 => FINAL_MERGE.into(),
             (Self::Merge, _) => format!("merge {number} of {total}"),
         }
     }

@@ -7,11 +7,11 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
-use similar::{ChangeTag, TextDiff};
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::checks::printable;
 use crate::cli::home::yaml;
+use crate::diff;
 use crate::failure::{Failure, Kind, Result};
 
 /// As long as DSH itself waits.
@@ -43,14 +43,13 @@ impl Change {
 
     /// Only the lines that change: their neighbours could hold other plugins' secrets.
     pub fn diff(&self) -> String {
-        let diff = TextDiff::from_lines(&self.before, &self.after);
-        let lines = diff.iter_all_changes().filter_map(|line| {
-            let style = match line.tag() {
-                ChangeTag::Equal => return None,
-                ChangeTag::Delete => AnsiColor::Red.on_default(),
-                ChangeTag::Insert => AnsiColor::Green.on_default(),
+        let lines = diff::changes(&self.before, &self.after).into_iter().filter_map(|(change, line)| {
+            let (sign, style) = match change {
+                diff::Change::Kept(_) => return None,
+                diff::Change::Removed => ('-', AnsiColor::Red.on_default()),
+                diff::Change::Added => ('+', AnsiColor::Green.on_default()),
             };
-            Some(format!("\n{style}{} {}{style:#}", line.tag(), printable(line.value().trim_end())))
+            Some(format!("\n{style}{sign} {}{style:#}", printable(line.trim_end())))
         });
         let bold = Style::new().bold();
         lines.fold(format!("{bold}{}{bold:#}", self.file.display()), |text, line| text + &line)

@@ -129,7 +129,7 @@ async fn structured_output_gets_one_repair() {
     let host = Arc::new(FakeHost::replying(&[("completed", "{}"), ("completed", r#"{"n": 1}"#)]));
     let (_, value) = host.start(wanting_a_number()).await.unwrap().result().await.unwrap();
     assert_eq!(value, Some(json!({ "n": 1 })));
-    assert!(host.calls.lock()[2].contains("\"n\" is a required property"));
+    assert!(host.calls.lock()[2].contains("missing properties 'n'"));
 
     let host = Arc::new(FakeHost::replying(&[("completed", "no"), ("completed", "never")]));
     let failure = host.start(wanting_a_number()).await.unwrap().result().await.unwrap_err();

@@ -32,14 +32,14 @@ impl Gateway {
         recorded.map_err(|error| self.unwritable(&error))
     }
 
-    fn start_folder(&self) -> Result<PathBuf> {
+    pub(in crate::gateway) fn start_folder(&self) -> Result<PathBuf> {
         let folder: PathBuf =
             paths::home().join(paths::expand(&self.settings.gateway_start_cwd)).components().collect();
         if folder.is_dir() {
             return Ok(folder);
         }
         let flaw = if folder.exists() { "is a file" } else { "does not exist" };
-        let message = format!("The gateway was not launched: its folder {} {flaw}.", folder.display());
+        let message = format!("The gateway cannot be launched: its folder {} {flaw}.", folder.display());
         Err(Failure::new(Kind::Settings, message).help("Correct gatewayStartCwd."))
     }
 
