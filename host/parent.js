@@ -38,7 +38,10 @@ export function parentOperations(ctx, parent, exec) {
 
     async runChild(/** @type {Wire.ChildRequest} */ request, signal) {
       const run = await startRun(subagents, request.provider, inDshTerms(request), signal)
-      const { stopReason, diagnostic, output } = await run.result.finally(() => run.dispose())
+      const { stopReason, diagnostic, output } = await run.result.finally(() => {
+        // Not awaited: the turn has ended, and the caller need not wait while its log is closed.
+        run.dispose().catch(ctx.logger.warn)
+      })
       return { child: run.id, reason: stopReason, error: diagnostic, text: textOf(output) }
     },
 

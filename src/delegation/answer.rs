@@ -12,7 +12,7 @@ use crate::text::figure;
 /// Puts one self-contained question to a mind with no memory: a fresh DSH child, or the gateway itself.
 #[async_trait]
 pub trait Thinker: Send + Sync {
-    /// `label` names the question for people. A cancelled question is cleaned up before this returns.
+    /// `label` names the question for people. A cancelled question has stopped by the time this returns.
     async fn ask(&self, label: &str, message: String, cancel: &CancellationToken) -> Result<Answer>;
 }
 

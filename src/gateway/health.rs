@@ -53,7 +53,14 @@ pub(super) enum Absence {
 
 /// Whether any HTTP response to a keyless `GET /healthz` arrives in time.
 pub async fn ping(address: &Address, patience: Duration) -> bool {
-    matches!(timeout(patience, ask(address, patience)).await, Ok(Ok(Some(_))))
+    let answered = async {
+        // Windows takes two seconds to report a closed port, unless we knock first.
+        if cfg!(windows) {
+            return matches!(ask(address, patience).await, Ok(Some(_)));
+        }
+        get_health(address, Route::to(address).await).await.is_ok()
+    };
+    timeout(patience, answered).await.unwrap_or(false)
 }
 
 pub(super) async fn probe(address: &Address) -> Result<(), Absence> {
@@ -70,9 +77,12 @@ async fn ask(address: &Address, patience: Duration) -> Result<Option<Response>, 
             return Err(Absence::Closed);
         }
     }
-    let response =
-        async { timeout(patience, route.client()?.get(address.health()).send()).await.ok().transpose() };
-    response.await.map_err(|error| Absence::Obstructed(root_cause(&error)))
+    let response = timeout(patience, get_health(address, route)).await.ok().transpose();
+    response.map_err(|error| Absence::Obstructed(root_cause(&error)))
+}
+
+async fn get_health(address: &Address, route: Route) -> reqwest::Result<Response> {
+    route.client()?.get(address.health()).send().await
 }
 
 #[derive(Default)]

@@ -49,8 +49,8 @@ impl Route {
                 .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
                 .redirect(Policy::custom(within_origin))
                 .resolve_to_addrs("localhost", &LOCALHOST.map(|ip| SocketAddr::new(ip, 0)))
-                // A connection costs nothing beside a model's answer, and a fresh one is never stale.
-                .pool_max_idle_per_host(0);
+                // Shorter than servers keep an idle connection, so that none is reused as it closes.
+                .pool_idle_timeout(Duration::from_secs(1));
             match self {
                 // Loading the trust store takes longer than all the rest of a first probe.
                 Self::Plain => client.no_proxy().tls_certs_only([]).build(),

@@ -14,7 +14,7 @@ use crate::material::Workspace;
 
 #[async_trait]
 pub trait Parent: Host + Hands {
-    /// Runs a one-shot child to its end and disposes of it.
+    /// Runs a one-shot child to its end, and has it disposed of.
     async fn run_child(&self, request: &ChildRequest, cancel: &CancellationToken) -> Result<Finished>;
     /// Starts a continuable child and returns its id.
     async fn start_child(&self, request: &ChildRequest, cancel: &CancellationToken) -> Result<String>;

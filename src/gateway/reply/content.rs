@@ -1,5 +1,7 @@
 //! What a reply's frames add up to.
 
+use std::mem;
+
 use super::chunk::{Choice, Chunk, Words};
 use super::frames::Frame;
 use super::think::Think;
@@ -20,10 +22,14 @@ pub struct Content<'a> {
     unknown: Option<String>,
 }
 
+/// Gathers deltas, so that those of one network read go on as one.
 struct Sink<'a> {
     on_delta: &'a mut (dyn FnMut(Delta<'_>) + Send),
     completion: Completion,
     reasoned: bool,
+    waiting_reasoning: String,
+    /// How much of the completion's text has gone on.
+    delivered: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,7 +47,13 @@ impl<'a> Content<'a> {
             text: Mender::default(),
             reasoning: Mender::default(),
             think: Think::default(),
-            sink: Sink { on_delta, completion: Completion::default(), reasoned: false },
+            sink: Sink {
+                on_delta,
+                completion: Completion::default(),
+                reasoned: false,
+                waiting_reasoning: String::new(),
+                delivered: 0,
+            },
             size: 0,
             text_size: 0,
             progress: Progress::Nothing,
@@ -91,6 +103,18 @@ impl<'a> Content<'a> {
         Ok(())
     }
 
+    /// Passes on what has been gathered since the last time.
+    pub fn deliver(&mut self) {
+        let Sink { on_delta, completion, waiting_reasoning, delivered, .. } = &mut self.sink;
+        let (reasoning, from) =
+            (mem::take(waiting_reasoning), mem::replace(delivered, completion.text.len()));
+        for delta in [Delta::Reasoning(&reasoning), Delta::Text(&completion.text[from..])] {
+            if !matches!(delta, Delta::Reasoning("") | Delta::Text("")) {
+                on_delta(delta);
+            }
+        }
+    }
+
     /// Whether this is a whole answer. `stray` is what the body held outside any frame.
     pub fn verdict(&mut self, stray: String, interruption: Option<Fault>) -> Result<(), Fault> {
         self.flush();
@@ -134,16 +158,18 @@ impl<'a> Content<'a> {
         self.sink.pass(Delta::Reasoning(self.reasoning.end()));
         self.think.push(self.text.end(), &mut |delta| self.sink.pass(delta));
         self.think.end(&mut |delta| self.sink.pass(delta));
+        self.deliver();
     }
 }
 
 impl Sink<'_> {
     fn pass(&mut self, delta: Delta<'_>) {
         match delta {
-            Delta::Text("") | Delta::Reasoning("") => return,
             Delta::Text(text) => self.completion.text.push_str(text),
-            Delta::Reasoning(_) => self.reasoned = true,
+            Delta::Reasoning(thought) => {
+                self.reasoned |= !thought.is_empty();
+                self.waiting_reasoning.push_str(thought);
+            }
         }
-        (self.on_delta)(delta);
     }
 }

@@ -72,7 +72,9 @@ impl<'a> Reply<'a> {
     /// Breaks once the gateway has said that nothing follows.
     pub fn feed(&mut self, bytes: &[u8]) -> Result<ControlFlow<()>, Fault> {
         let before = self.content.size;
-        self.frames.feed(bytes, &mut |frame| self.content.take(frame))?;
+        let read = self.frames.feed(bytes, &mut |frame| self.content.take(frame));
+        self.content.deliver();
+        read?;
         self.idle_bytes = if self.content.size > before { 0 } else { self.idle_bytes + bytes.len() };
         match self.content.progress {
             Progress::Done => Ok(ControlFlow::Break(())),
