@@ -65,4 +65,12 @@ export default async function (t) {
   writeFiles(home.workspace, Object.fromEntries(files))
   await commit()
   compare('Checked draft, 10,000 files', await medians(5, contenders, { warmUps: 1 }), { peer })
+
+  const installed = Array.from({ length: 20_000 }, (_, n) => [
+    `node_modules/p${n % 800}/${n}.js`,
+    source(4000, n),
+  ])
+  writeFiles(home.workspace, { '.gitignore': 'node_modules\n', ...Object.fromEntries(installed) })
+  const times = await medians(3, contenders, { warmUps: 0 })
+  compare('The same, with 20,000 installed files to copy', times, { peer: 'as above, with none of them' })
 }

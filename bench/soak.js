@@ -2,12 +2,14 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { inBackground, inForeground, launchableGateway, say, until } from '../__test__/support/index.js'
+import { inBackground, inForeground, launchableGateway, until } from '../__test__/support/index.js'
 import { figure, row } from './support/report.js'
 import { openStage } from './support/stage.js'
 
 const SESSIONS = 100
 const WIDTH = 20
+/** How often to look for an answer before it counts as lost. */
+const PATIENCE = 15
 
 export default async function (t) {
   const gateway = await launchableGateway(t)
@@ -30,14 +32,20 @@ export default async function (t) {
     const session = await web.createSession()
     await session.prompt()
     await calling.promise
-    await sleep(20 + ((number * 37) % 120))
+    await sleep(20 + ((number * 37) % 160))
     await disturb?.(session)
-    await session.idle()
-    // A cancelled parent reads its notices at its next turn.
-    home.parent.script = [say('Done.')]
-    await session.ask()
-    const { messages, toolResults } = home.parent.requests.splice(0).at(-1)
-    for (const [n, task] of tasks.entries()) tally[verdict(task, toolResults[n], messages)]++
+    // Listing sessions gets slow with thousands of them, so the parent is asked what it has heard.
+    let verdicts
+    for (let look = 0; look < PATIENCE && (!verdicts || verdicts.includes('lost')); look++) {
+      await sleep(look * 200)
+      await session.prompt(`Look ${number}.${look};`)
+      const { messages, toolResults } = await home.parent.heard(`Look ${number}.${look};`)
+      verdicts = tasks.map((task, n) =>
+        verdict(task, toolResults[n] ?? 'Error: cancelled before the call', messages),
+      )
+    }
+    home.parent.requests.length = 0
+    for (const outcome of verdicts) tally[outcome]++
   }
 
   function verdict(task, result, messages) {
@@ -58,13 +66,14 @@ export default async function (t) {
     tally.kills++
   }
 
-  await batch(-1)
+  await batch(SESSIONS)
   const before = await vitals()
   tally.answered = 0
   const disturbances = [undefined, (session) => session.cancel(), undefined, kill, undefined]
   for (let number = 0; number < SESSIONS; number++)
     await batch(number, disturbances[number % disturbances.length])
 
+  await sleep(1000)
   // One last delegation writes what Rust still holds to the trace.
   home.parent.script = [inForeground('The last.')]
   await observer.ask()

@@ -59,7 +59,12 @@ function register(ctx, plugin, booted) {
   /** @type {Dsh.Context['tabbitBrain']} */
   const service = { mountTool: (scope, row) => mountTool(scope, core, row) }
   ctx.provide('tabbitBrain', service)
-  booted.then(() => core.refresh()).then(() => plugin.warmUp(), ctx.logger.warn)
+  booted
+    .then(() => core.refresh())
+    .then(
+      () => plugin.warmUp(),
+      (error) => ctx.logger.warn(error),
+    )
 }
 
 /**

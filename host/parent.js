@@ -40,7 +40,7 @@ export function parentOperations(ctx, parent, exec) {
       const run = await startRun(subagents, request.provider, inDshTerms(request), signal)
       const { stopReason, diagnostic, output } = await run.result.finally(() => {
         // Not awaited: the turn has ended, and the caller need not wait while its log is closed.
-        run.dispose().catch(ctx.logger.warn)
+        run.dispose().catch((error) => ctx.logger.warn(error))
       })
       return { child: run.id, reason: stopReason, error: diagnostic, text: textOf(output) }
     },
