@@ -18,6 +18,16 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{} {noun}{}", figure(number), if number == 1 { "" } else { "s" })
 }
 
+/// Text from elsewhere, made fit to stand within one line of ours.
+pub fn one_line(text: &str, max_chars: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    let line = words.collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
+}
+
 /// The candidate that `typed` most likely misspells.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let likeness = |candidate: &str| strsim::jaro_winkler(&typed.to_lowercase(), &candidate.to_lowercase());

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 
 use crate::failure::Result;
-use crate::text::figure;
+use crate::text::{figure, one_line};
 
 /// Puts one self-contained question to a mind with no memory: a fresh DSH child, or the gateway itself.
 #[async_trait]
@@ -52,7 +52,9 @@ impl Receipt {
     /// The model that answered, with the one asked for if they differ.
     pub fn model(&self) -> String {
         match &self.answered {
-            Some(answered) if *answered != self.asked => format!("{answered} (asked for {})", self.asked),
+            Some(answered) if *answered != self.asked => {
+                format!("{} (asked for {})", one_line(answered, 100), self.asked)
+            }
             _ => self.asked.clone(),
         }
     }

@@ -1,6 +1,7 @@
 //! The state of one loaded plugin.
 
 use std::env;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
@@ -46,9 +47,14 @@ impl Brain {
     pub fn new(given: Value) -> Self {
         // One bad setting must not hide the provider from the rows that name it.
         let named = Settings::parse(&json!({ "providerName": given["providerName"] })).unwrap_or_default();
+        let settings = Settings::parse(&given).map(Arc::new);
+        // The log is the process's, so a passing `ensureGateway` must not turn the plugin's off.
+        if let Some(log) = trace_log(&settings) {
+            diagnostics::log_to(Some(log));
+        }
         Self {
             provider_name: named.provider_name,
-            settings: RwLock::new(apply(&given)),
+            settings: RwLock::new(settings),
             given: RwLock::new(given),
             scene: RwLock::default(),
             roster: Roster::default(),
@@ -62,7 +68,9 @@ impl Brain {
         let changed: Vec<_> = (given.as_object().into_iter().flatten())
             .filter_map(|(name, value)| (before[name] != *value).then_some(name))
             .collect();
-        *self.settings.write() = apply(&given);
+        let settings = Settings::parse(&given).map(Arc::new);
+        diagnostics::log_to(trace_log(&settings));
+        *self.settings.write() = settings;
         tracing::info!(?changed, "settings changed");
         *before = given;
     }
@@ -127,8 +135,6 @@ impl Brain {
     }
 }
 
-fn apply(given: &Value) -> Result<Arc<Settings>> {
-    let settings = Settings::parse(given)?;
-    diagnostics::log_to(settings.trace_log());
-    Ok(Arc::new(settings))
+fn trace_log(settings: &Result<Arc<Settings>>) -> Option<PathBuf> {
+    settings.as_ref().ok()?.trace_log()
 }

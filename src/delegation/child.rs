@@ -109,9 +109,13 @@ impl Child {
         (receipt, outcome)
     }
 
-    /// What the latest turn came to. A child that is stopped at once never has a turn.
-    pub fn outcome(&self) -> Option<Result<Answer>> {
-        self.outcome.lock().clone()
+    /// What the latest turn came to. A child that is stopped at once never has one.
+    pub fn answer(&self) -> Result<Answer> {
+        self.outcome.lock().clone().unwrap_or_else(|| Err(Failure::cancelled()))
+    }
+
+    pub fn has_had_a_turn(&self) -> bool {
+        self.outcome.lock().is_some()
     }
 
     fn check(&self, incoming: &[Incoming]) -> Result<()> {

@@ -6,6 +6,7 @@ pub mod brief;
 pub mod budget;
 pub mod child;
 pub mod conversation;
+pub mod lifecycle;
 pub mod provider;
 pub mod roster;
 pub mod route;

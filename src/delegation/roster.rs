@@ -1,4 +1,4 @@
-//! The live children, and how a newly created agent is recognised as one of them.
+//! Our children: those that are expected, those that live, and the latest turns of any.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -7,11 +7,9 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::answer::{Answer, Receipt};
-use super::brain::Brain;
-use super::brief::{Brief, Overrides};
-use super::child::{Child, Ending};
-use super::conversation::{Entry, Incoming, callers_message};
+use super::answer::Receipt;
+use super::brief::Brief;
+use super::child::Child;
 use super::route::{Route, Wish};
 use crate::failure::{Failure, Kind, Result};
 
@@ -28,11 +26,11 @@ pub struct Roster {
     recent: Mutex<VecDeque<Record>>,
 }
 
-struct Expected {
+pub struct Expected {
     parent: String,
-    label: String,
-    brief: Brief,
-    in_background: bool,
+    pub label: String,
+    pub brief: Brief,
+    pub in_background: bool,
     child: OnceLock<Arc<Child>>,
 }
 
@@ -50,30 +48,6 @@ pub struct Options {
     pub wish: Wish,
     #[serde(rename = "tabbitTicket", skip_serializing_if = "Option::is_none")]
     pub ticket: Option<u32>,
-}
-
-/// A subagent that DSH has just created or resumed.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Newcomer {
-    pub id: String,
-    pub parent: String,
-    pub workspace: Option<String>,
-    pub options: Options,
-    pub parent_options: Wish,
-    pub descriptor: Descriptor,
-    /// What its last request used, if it has made one.
-    pub last_route: Option<Route>,
-    pub last_persona: Option<String>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Descriptor {
-    pub provider: String,
-    pub mode: String,
-    pub label: String,
-    pub persona: Option<String>,
 }
 
 /// One finished turn, for `/tabbit status`.
@@ -100,11 +74,6 @@ impl Roster {
         Ticket { roster: self, number, expected }
     }
 
-    /// The brief that these options hold a ticket for.
-    pub fn brief_for(&self, options: &Options) -> Option<Brief> {
-        self.expected_by(options).map(|expected| expected.brief.clone())
-    }
-
     pub fn expects_child_of(&self, parent: &str) -> bool {
         self.expected
             .lock()
@@ -121,16 +90,37 @@ impl Roster {
         self.live.lock().get(id).cloned()
     }
 
+    pub fn enrol(&self, child: Child, expected: Option<&Expected>) -> Arc<Child> {
+        let child = Arc::new(child);
+        if let Some(expected) = expected {
+            expected.child.get_or_init(|| Arc::clone(&child));
+        }
+        self.live.lock().insert(child.id.clone(), Arc::clone(&child));
+        child
+    }
+
+    pub fn remove(&self, id: &str) -> Option<Arc<Child>> {
+        self.live.lock().remove(id)
+    }
+
+    pub fn live_count(&self) -> usize {
+        self.live.lock().len()
+    }
+
+    pub fn record(&self, record: Record) {
+        push_bounded(&self.recent, record, MAX_RECENT);
+    }
+
     /// Newest first.
     pub fn recent(&self) -> Vec<Record> {
         self.recent.lock().iter().cloned().collect()
     }
 
-    fn expected_by(&self, options: &Options) -> Option<Arc<Expected>> {
+    pub fn expected_by(&self, options: &Options) -> Option<Arc<Expected>> {
         self.expected.lock().get(&options.ticket?).cloned()
     }
 
-    fn take_announcement(&self, id: &str) -> bool {
+    pub fn take_announcement(&self, id: &str) -> bool {
         let mut announced = self.announced.lock();
         announced.iter().position(|announced| announced == id).and_then(|at| announced.remove(at)).is_some()
     }
@@ -150,93 +140,6 @@ impl Drop for Ticket<'_> {
     fn drop(&mut self) {
         self.roster.expected.lock().remove(&self.number);
     }
-}
-
-impl Brain {
-    /// The newcomer as our child, which the host must now isolate; `None` if it is somebody else's.
-    pub fn adopt(&self, newcomer: Newcomer) -> Result<Option<Arc<Child>>> {
-        let is_new = self.roster.take_announcement(&newcomer.id);
-        let expected = self.roster.expected_by(&newcomer.options);
-        let descriptor = &newcomer.descriptor;
-        // The route gives away a child of ours from before `providerName` was changed.
-        let is_ours = is_new
-            || descriptor.provider == self.provider_name
-            || newcomer.last_route.as_ref().is_some_and(Route::is_gateway);
-        let (label, brief, in_background) = match &expected {
-            Some(expected) => (expected.label.clone(), expected.brief.clone(), expected.in_background),
-            None if is_ours => {
-                let brief = self.brief_of(&newcomer, is_new)?;
-                (descriptor.label.clone(), brief, is_new || descriptor.mode == "continuable")
-            }
-            None => return Ok(None),
-        };
-        let child = Arc::new(Child::new(newcomer.id, newcomer.parent, label, brief, in_background));
-        if let Some(expected) = expected {
-            expected.child.get_or_init(|| Arc::clone(&child));
-        }
-        self.roster.live.lock().insert(child.id.clone(), Arc::clone(&child));
-        self.threads.open(&child);
-        Ok(Some(child))
-    }
-
-    pub fn admit(&self, child: &Child, history: Vec<Entry>, incoming: &[Incoming]) -> Result<()> {
-        self.threads.begin(child, &callers_message(incoming));
-        child.admit(self.settings(), history, incoming)
-    }
-
-    pub fn conclude(&self, child: &Child, ending: Ending) {
-        let (receipt, outcome) = child.conclude(ending);
-        let failure = outcome.as_ref().err();
-        tracing::info!(
-            child = child.id,
-            sent = receipt.sent,
-            ms = receipt.elapsed.as_millis(),
-            outcome = failure.map_or("answered", |failure| failure.kind.code()),
-            children = self.roster.live.lock().len(),
-            owed = self.threads.owed(),
-            "turn ended"
-        );
-        let record = Record {
-            label: child.label.clone(),
-            preset: child.brief.preset_id().into(),
-            route: child.brief.route.clone(),
-            receipt,
-            failure: failure.map(|failure| failure.message.clone()),
-        };
-        push_bounded(&self.roster.recent, record, MAX_RECENT);
-        self.threads.hold(child, outcome);
-    }
-
-    /// DSH has disposed of an agent, which may be a child of ours or a parent.
-    pub fn forget(&self, id: &str) {
-        let child = self.roster.live.lock().remove(id);
-        // DSH announces no end for a child that never had a turn.
-        if child.is_some_and(|child| child.outcome().is_none()) {
-            self.threads.settle(id);
-        }
-        self.threads.close(id);
-    }
-
-    /// The brief of a child that came without a ticket: from a stock tool row, or resumed.
-    fn brief_of(&self, newcomer: &Newcomer, is_new: bool) -> Result<Brief> {
-        if let (Some(route), Some(persona)) = (&newcomer.last_route, &newcomer.last_persona) {
-            return Ok(Brief { route: route.clone(), persona: persona.clone(), preset: None });
-        }
-        let wish = match newcomer.options.wish.clone() {
-            recorded if is_new => recorded.beyond(&newcomer.parent_options),
-            recorded if recorded.names_gateway() => recorded,
-            // After a restart the recorded route could be one that the parent has since left.
-            _ => Wish::default(),
-        };
-        let persona = newcomer.descriptor.persona.as_deref();
-        let overrides = Overrides { wish, persona, workspace: newcomer.workspace.as_deref() };
-        self.brief(overrides)
-    }
-}
-
-/// The answer of a child whose caller waited for it.
-pub fn answer_of(child: &Child) -> Result<Answer> {
-    child.outcome().unwrap_or_else(|| Err(Failure::cancelled()))
 }
 
 pub fn not_isolated() -> Failure {

@@ -46,7 +46,10 @@ impl Wish {
     /// DSH fills a child's options in from its parent's, so only what differs can have been asked for.
     pub fn beyond(self, inherited: &Self) -> Self {
         let provider = self.provider.filter(|provider| Some(provider) != inherited.provider.as_ref());
-        let model = self.model.filter(|model| provider.is_some() || Some(model) != inherited.model.as_ref());
+        // Two of DSH's providers can share a model's name, but the parent's name means nothing to the gateway.
+        let is_dsh_route =
+            provider.as_deref().is_some_and(|name| ![GATEWAY_ALIAS, GATEWAY_ADAPTER].contains(&name));
+        let model = self.model.filter(|model| is_dsh_route || Some(model) != inherited.model.as_ref());
         let max_tokens = self.max_tokens.filter(|&tokens| Some(tokens) != inherited.max_tokens);
         Self { provider, model, max_tokens }
     }
@@ -118,6 +121,6 @@ mod tests {
         let parent = Wish { max_tokens: Some(64), ..wish("deepseek/v4") };
         assert_eq!(parent.clone().beyond(&parent), Wish::default());
         assert_eq!(wish("deepseek/kimi").beyond(&parent), wish("kimi"));
-        assert_eq!(wish("tabbit-local/v4").beyond(&parent), wish("tabbit-local/v4"));
+        assert_eq!(wish("tabbit-local/v4").beyond(&parent), Wish { model: None, ..wish("tabbit-local/v4") });
     }
 }

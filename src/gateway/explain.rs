@@ -7,6 +7,7 @@ use super::complaint::{Cause, Complaint};
 use super::health::Absence;
 use super::reply::{Fault, MAX_TEXT_BYTES};
 use crate::failure::{Failure, Kind};
+use crate::text::one_line;
 
 const MAX_QUOTED_CHARS: usize = 600;
 /// All of a runaway reply would swamp whoever reads the failure.
@@ -125,14 +126,7 @@ impl Gateway {
 
     /// Ends a sentence with the gateway's words: on one line, of bounded length and without the key.
     fn quote(&self, words: &str) -> String {
-        let words = self.key.redact(words);
-        let words =
-            words.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-        let line = words.collect::<Vec<_>>().join(" ");
-        match line.char_indices().nth(MAX_QUOTED_CHARS) {
-            _ if line.is_empty() => ".".into(),
-            Some((end, _)) => format!(": \"{}…\".", &line[..end]),
-            None => format!(": \"{line}\"."),
-        }
+        let line = one_line(&self.key.redact(words), MAX_QUOTED_CHARS);
+        if line.is_empty() { ".".into() } else { format!(": \"{line}\".") }
     }
 }

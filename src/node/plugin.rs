@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::from_js;
 use crate::delegation::brain::Brain;
 use crate::delegation::route::GATEWAY_ADAPTER;
+use crate::diagnostics;
 
 #[napi]
 pub struct Plugin(pub(super) Arc<Brain>);
@@ -17,6 +18,8 @@ impl Plugin {
     /// Bad settings do not throw here: they are the `problem`, and fail each delegation.
     #[napi(constructor, catch_unwind)]
     pub fn new(#[napi(ts_arg_type = "object")] settings: Value) -> Self {
+        // A reloaded row may have had diagnostics on.
+        diagnostics::log_to(None);
         Self(Arc::new(Brain::new(settings)))
     }
 

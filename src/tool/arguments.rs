@@ -122,7 +122,7 @@ mod tests {
     use crate::tool::schema;
 
     fn parse(given: Value) -> Result<Arguments> {
-        Arguments::parse(given, schema::names(true))
+        Arguments::parse(given, &schema::names(true))
     }
 
     #[test]

@@ -88,7 +88,7 @@ pub async fn call(
     parent: Arc<dyn Parent>,
     cancel: &CancellationToken,
 ) -> Result<Outcome> {
-    let arguments = Arguments::parse(arguments, schema::names(row.provider == brain.provider_name))?;
+    let arguments = Arguments::parse(arguments, &schema::names(row.provider == brain.provider_name))?;
     let provider = arguments.provider.clone().unwrap_or_else(|| row.provider.clone());
     let is_ours = provider == brain.provider_name;
     let background_mode = row.background_mode;

@@ -9,30 +9,11 @@ use crate::preset::BUILT_IN;
 const MAX_HINTS: usize = 4;
 const MAX_HINT_CHARS: usize = 32;
 
-pub fn names(is_ours: bool) -> &'static [&'static str] {
-    const OURS: &[&str] = &[
-        "description",
-        "prompt",
-        "run_in_background",
-        "files",
-        "model",
-        "persona",
-        "split",
-        "subagent_id",
-        "write_to",
-        "checks",
-    ];
-    const ORDINARY: &[&str] = &[
-        "description",
-        "prompt",
-        "run_in_background",
-        "files",
-        "model",
-        "persona",
-        "toolFilter",
-        "provider",
-    ];
-    if is_ours { OURS } else { ORDINARY }
+pub fn names(is_ours: bool) -> Vec<&'static str> {
+    let shared = ["description", "prompt", "run_in_background", "files", "model", "persona"];
+    let own: &[_] =
+        if is_ours { &["split", "subagent_id", "write_to", "checks"] } else { &["toolFilter", "provider"] };
+    [&shared, own].concat()
 }
 
 pub fn description(brain: &Brain, row: &Row, inherits_context: bool) -> String {
@@ -55,7 +36,7 @@ pub fn description(brain: &Brain, row: &Row, inherits_context: bool) -> String {
 pub fn parameters(brain: &Brain, row: &Row) -> Value {
     let names = names(row.provider == brain.provider_name);
     let properties: Map<_, _> =
-        names.iter().map(|&name| (name.into(), parameter(name, brain, row))).collect();
+        names.into_iter().map(|name| (name.into(), parameter(name, brain, row))).collect();
     json!({ "type": "object", "properties": properties, "required": ["description", "prompt"] })
 }
 

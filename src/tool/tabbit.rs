@@ -13,7 +13,7 @@ use crate::delegation::answer::{Answer, Thinker};
 use crate::delegation::brief::{Brief, Overrides};
 use crate::delegation::budget::Budget;
 use crate::delegation::provider::check_preset;
-use crate::delegation::roster::{Ticket, answer_of};
+use crate::delegation::roster::Ticket;
 use crate::delegation::route::{GATEWAY_ALIAS, Wish};
 use crate::delegation::thread::Errand;
 use crate::draft::{Draft, Order};
@@ -128,7 +128,7 @@ impl Call {
     ) -> Result<Answer> {
         let ticket = self.brain.roster.expect(&self.caller.id, label, brief, false);
         self.parent.run_child(&self.request(&ticket, label, message), cancel).await?;
-        answer_of(&*ticket.child()?)
+        ticket.child()?.answer()
     }
 
     async fn start_continuable(

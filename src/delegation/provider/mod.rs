@@ -14,7 +14,7 @@ use super::answer::Answer;
 use super::brain::Brain;
 use super::brief::{Brief, Overrides, preset_named};
 use super::child::Child;
-use super::roster::{Options, answer_of, not_isolated};
+use super::roster::{Options, not_isolated};
 use super::structured::Shape;
 use crate::failure::{Failure, Kind, Result};
 use crate::text::units;
@@ -84,8 +84,8 @@ impl Brain {
 
         let settings = self.settings()?;
         let own_ticket;
-        let (brief, options) = if let Some(brief) = self.roster.brief_for(&request.agent_options) {
-            (brief, request.agent_options)
+        let (brief, options) = if let Some(expected) = self.roster.expected_by(&request.agent_options) {
+            (expected.brief.clone(), request.agent_options)
         } else {
             let (persona, workspace) = (request.persona.as_deref(), request.workspace.as_deref());
             let brief = self.brief(Overrides { wish: request.agent_options.wish, persona, workspace })?;
@@ -181,6 +181,6 @@ impl Run {
             return Err(Failure::cancelled());
         }
         self.host.send(message, &self.cancel).await?;
-        answer_of(&self.child)
+        self.child.answer()
     }
 }

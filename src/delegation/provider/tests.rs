@@ -7,7 +7,7 @@ use super::*;
 use crate::delegation::brain::Scene;
 use crate::delegation::child::Ending;
 use crate::delegation::conversation::Incoming;
-use crate::delegation::roster::Newcomer;
+use crate::delegation::lifecycle::Newcomer;
 
 /// Plays DSH: it announces the child that it creates, and ends each turn with the next scripted reply.
 struct FakeHost {

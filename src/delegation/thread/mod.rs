@@ -4,13 +4,18 @@
 //! error, no receipt. So each turn's report is held here until the child either settles, when the report
 //! replaces the notice's text, or goes on, when it is forwarded at once.
 
+mod work;
+
 use parking_lot::Mutex;
 use serde::Serialize;
-use tokio::sync::{Notify, oneshot};
+use tokio::sync::Notify;
 
+pub use self::work::Errand;
+use self::work::{State, Work};
 use super::answer::Answer;
 use super::child::Child;
 use crate::failure::Result;
+use crate::text::one_line;
 
 /// The context lists this many delegations and counts the rest.
 const MAX_LISTED: usize = 6;
@@ -21,43 +26,6 @@ pub struct Threads {
     /// Those that no child has started on yet.
     errands: Mutex<Vec<Errand>>,
     changed: Notify,
-}
-
-struct Work {
-    parent: String,
-    /// A child's id or a job's.
-    id: String,
-    label: String,
-    state: State,
-}
-
-#[expect(clippy::large_enum_variant, reason = "few exist at a time, and most are `Thinking`")]
-enum State {
-    Thinking {
-        held: Option<Result<Answer>>,
-        errand: Option<Errand>,
-        parked: bool,
-    },
-    /// DSH's notice is on its way. Without a report, a waiting call has already taken the answer.
-    Settled {
-        report: Option<String>,
-    },
-    JobRunning,
-    JobUnread {
-        report: String,
-    },
-}
-
-/// What our tool knows about a message that it gave to a background child, and DSH does not pass on.
-pub struct Errand {
-    pub parent: String,
-    /// `None` for a child that does not exist yet.
-    pub child: Option<String>,
-    pub message: String,
-    /// For the receipt.
-    pub note: Option<String>,
-    /// A foreground follow-up takes the answer here, in place of the parent's inbox.
-    pub waiting: Option<oneshot::Sender<Result<Answer>>>,
 }
 
 /// What to do with DSH's notice that a subagent settled.
@@ -216,7 +184,7 @@ impl Threads {
     }
 
     fn add(&self, parent: &str, id: &str, label: &str, state: State) {
-        let label = label.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(60).collect();
+        let label = one_line(label, 60);
         self.work.lock().push(Work { parent: parent.into(), id: id.into(), label, state });
     }
 
@@ -227,37 +195,5 @@ impl Threads {
             work.iter_mut().find(|work| work.id == id && !matches!(work.state, State::Settled { .. }))?;
         self.changed.notify_waiters();
         Some(change(current))
-    }
-}
-
-impl Work {
-    fn is_running(&self) -> bool {
-        matches!(self.state, State::Thinking { parked: false, .. } | State::JobRunning)
-    }
-
-    fn line(&self) -> Option<String> {
-        let status = match self.state {
-            State::JobUnread { .. } => "finished, read it with job_output",
-            _ if self.is_running() => "running",
-            _ => return None,
-        };
-        Some(format!("- {} ({}): {status}", self.id, self.label))
-    }
-
-    /// The held turn in words, unless a waiting call takes it.
-    fn take_report(&mut self) -> Option<String> {
-        let State::Thinking { held, errand, .. } = &mut self.state else { return None };
-        let outcome = held.take()?;
-        match errand.take().and_then(|errand| errand.waiting) {
-            Some(waiting) => waiting.send(outcome).err().as_ref().map(report),
-            None => Some(report(&outcome)),
-        }
-    }
-}
-
-fn report(outcome: &Result<Answer>) -> String {
-    match outcome {
-        Ok(Answer { text, receipt, .. }) => format!("{text}\n\n{receipt}"),
-        Err(failure) => format!("Error: {failure}"),
     }
 }
