@@ -113,6 +113,8 @@ export declare function normalizeSettings(settings: object): import('./index.js'
 
 export declare function pingGateway(url: string, timeoutMs?: number | undefined | null): Promise<boolean>
 
+export declare function reviewSettings(proposal: Card.Proposal): Card.Answers['review']
+
 /** Resolves to the exit code. `argv` starts with the program's own path. */
 export declare function runProgram(argv: string[], parseEnv: (text: string) => object, cancel: Cancel): Promise<number>
 

@@ -3,7 +3,7 @@
 /** @typedef {Record<string, (input: any, signal: AbortSignal) => unknown>} Operations */
 
 /**
- * One function that performs operations by name. It never rejects: a failure goes back as text.
+ * One function that performs operations by name, and aborts them by id.
  * @param {Operations} operations
  * @returns {Wire.Port}
  */
@@ -17,12 +17,21 @@ export function port(operations) {
     }
     const controller = new AbortController()
     running.set(id, controller)
-    try {
-      return { value: await operations[name](input, controller.signal) }
-    } catch (error) {
-      return { error: error instanceof Error ? error.message : String(error) }
-    } finally {
-      running.delete(id)
-    }
+    return perform(operations, name, input, controller.signal).finally(() => running.delete(id))
+  }
+}
+
+/**
+ * Never rejects: a failure goes back as text.
+ * @param {Operations} operations
+ * @param {string} name
+ * @param {unknown} input
+ * @param {AbortSignal} signal
+ */
+export async function perform(operations, name, input, signal) {
+  try {
+    return { value: await operations[name](input, signal) }
+  } catch (error) {
+    return { error: error instanceof Error ? error.message : String(error) }
   }
 }

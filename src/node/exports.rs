@@ -5,9 +5,11 @@ use std::time::Duration;
 use napi_derive::napi;
 use serde_json::{Value, json};
 
+use super::{from_js, to_js};
 use crate::delegation::brain::Brain;
 use crate::gateway::{self, Address};
 use crate::settings::Settings;
+use crate::settings::review::Proposal;
 
 const PING_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -29,6 +31,11 @@ pub async fn ensure_gateway(#[napi(ts_arg_type = "object")] settings: Value) -> 
 #[napi(catch_unwind, ts_return_type = "import('./index.js').Settings")]
 pub fn normalize_settings(#[napi(ts_arg_type = "object")] settings: Value) -> napi::Result<Value> {
     Ok(Settings::normalize(&settings)?.into())
+}
+
+#[napi(catch_unwind, ts_return_type = "Card.Answers['review']")]
+pub fn review_settings(#[napi(ts_arg_type = "Card.Proposal")] proposal: Value) -> napi::Result<Value> {
+    Ok(to_js(from_js::<Proposal>(proposal)?.review()))
 }
 
 pub(super) async fn ensure(brain: &Brain) -> Value {

@@ -1,6 +1,7 @@
 //! The plugin's settings. Their names, defaults and bounds are in `settings.json`.
 
 mod field;
+pub mod review;
 
 use std::path::PathBuf;
 use std::time::Duration;
