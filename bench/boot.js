@@ -11,7 +11,7 @@ export default async function (t) {
     assert.equal((await home.runHeadless()).code, 0)
     return home.parent.requests[0].at - started
   }
-  const [ours, stock] = await medians(25, homes.map(toFirstRequest))
+  const [ours, stock] = await medians(41, homes.map(toFirstRequest))
   const percent = (ours / stock - 1) * 100
   row('Headless boot to the first request', {
     ours: `${figure(ours)} ms`,

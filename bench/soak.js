@@ -17,20 +17,38 @@ export default async function (t) {
   const settings = { ...gateway.settings, maxConcurrency: 4, diagnostics: true }
   const { home, web } = await openStage(t, { settings, patch: [{ insert: [vitalsRow] }] })
   const observer = await web.createSession()
-  const vitals = async () => JSON.parse((await observer.command('/vitals')).result.text)
+
+  /** What the process holds. A lone delegation makes Rust write its own counts to the trace. */
+  async function vitals() {
+    await sleep(3000)
+    home.parent.script = [inForeground('Alone.')]
+    await observer.ask()
+    await sleep(2000)
+    const trace = readFileSync(join(home.path, 'tabbit-brain/trace.log'), 'utf8')
+    const traced = (name) => Number(trace.match(new RegExp(`(?<=${name}=)\\d+`, 'g')).at(-1))
+    const { descriptors, objects } = JSON.parse((await observer.command('/vitals')).result.text)
+    return {
+      descriptors,
+      'addon objects': objects,
+      tasks: traced('tasks'),
+      records: traced('children') + traced('owed'),
+    }
+  }
+
   const tally = { answered: 0, failed: 0, cancelled: 0, lost: 0, mixed: 0, kills: 0 }
 
   async function batch(number, disturb) {
     const tasks = Array.from({ length: WIDTH }, (_, n) => `Task ${number}.${n};`)
     const calling = Promise.withResolvers()
-    home.parent.script = [
-      () => {
-        calling.resolve()
-        return tasks.map((task, n) => (n % 2 ? inBackground : inForeground)(task))
-      },
-    ]
+    // Earlier sessions may still be reading their notices, so only this one's first request gets the calls.
+    home.parent.script = ({ text }) => {
+      if (!text.includes(`Batch ${number};`)) return
+      home.parent.script = []
+      calling.resolve()
+      return tasks.map((task, n) => (n % 2 ? inBackground : inForeground)(task))
+    }
     const session = await web.createSession()
-    await session.prompt()
+    await session.prompt(`Batch ${number};`)
     await calling.promise
     await sleep(20 + ((number * 37) % 160))
     await disturb?.(session)
@@ -41,7 +59,7 @@ export default async function (t) {
       await session.prompt(`Look ${number}.${look};`)
       const { messages, toolResults } = await home.parent.heard(`Look ${number}.${look};`)
       verdicts = tasks.map((task, n) =>
-        verdict(task, toolResults[n] ?? 'Error: cancelled before the call', messages),
+        verdict(task, toolResults[n] ?? (disturb === cancel ? 'cancelled before the call' : ''), messages),
       )
     }
     home.parent.requests.length = 0
@@ -58,6 +76,8 @@ export default async function (t) {
     return said.includes('Error: ') ? 'failed' : 'lost'
   }
 
+  const cancel = (session) => session.cancel()
+
   let killed
   async function kill() {
     const { pid } = await until(() => gateway.launches().at(-1))
@@ -69,19 +89,11 @@ export default async function (t) {
   await batch(SESSIONS)
   const before = await vitals()
   tally.answered = 0
-  const disturbances = [undefined, (session) => session.cancel(), undefined, kill, undefined]
+  const disturbances = [undefined, cancel, undefined, kill, undefined]
   for (let number = 0; number < SESSIONS; number++)
     await batch(number, disturbances[number % disturbances.length])
 
-  await sleep(1000)
-  // One last delegation writes what Rust still holds to the trace.
-  home.parent.script = [inForeground('The last.')]
-  await observer.ask()
   const after = await vitals()
-  const trace = readFileSync(join(home.path, 'tabbit-brain/trace.log'), 'utf8')
-  const [children, owed, tasks] = ['children', 'owed', 'tasks'].map((name) =>
-    Number(trace.match(new RegExp(`(?<=${name}=)\\d+`, 'g')).at(-1)),
-  )
 
   const { answered, failed, cancelled, lost, mixed, kills } = tally
   row(`Soak: ${figure(SESSIONS * WIDTH)} delegations, ${kills} gateway kills`, {
@@ -90,14 +102,14 @@ export default async function (t) {
     target: 'none',
     met: lost + mixed === 0,
   })
+  const listed = (counts) =>
+    Object.entries(counts)
+      .map(([name, count]) => `${count} ${name}`)
+      .join(', ')
   row('Held after the soak', {
-    ours: `${after.descriptors} descriptors, ${after.objects} addon objects, ${tasks - 1} tasks, ${children - 1 + owed} records`,
-    peer: `${before.descriptors} descriptors, ${before.objects} addon objects, before it`,
+    ours: listed(after),
+    peer: `${listed(before)}, before it`,
     target: 'no growth',
-    met:
-      after.descriptors <= before.descriptors &&
-      after.objects <= before.objects &&
-      children - 1 + owed === 0 &&
-      tasks <= 2,
+    met: Object.keys(after).every((name) => after[name] <= before[name]),
   })
 }

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { call, createHome, say, stockRow, until, usersProvider } from '../../__test__/support/index.js'
 
-export const MODEL = 'DeepSeek-V4.1-Flash'
+const MODEL = 'DeepSeek-V4.1-Flash'
 
 /** The stock tool on DSH's `spawn` provider and its stock client. */
 export const viaStock = (prompt) => call('stock', { description: 'A task', prompt, run_in_background: false })
