@@ -2,7 +2,7 @@
 
 export const HEADER = '| Measure | Ours | Peer | Result | Target |\n|---|---|---|---|---|'
 
-const median = (samples) => samples.toSorted((a, b) => a - b)[samples.length >> 1]
+export const median = (samples) => samples.toSorted((a, b) => a - b)[samples.length >> 1]
 
 /** The median of each contender. They take turns, so that a busy moment costs them alike. */
 export async function medians(rounds, contenders, { warmUps = 2 } = {}) {
