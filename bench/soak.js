@@ -26,12 +26,12 @@ export default async function (t) {
     await sleep(2000)
     const trace = readFileSync(join(home.path, 'tabbit-brain/trace.log'), 'utf8')
     const traced = (name) => Number(trace.match(new RegExp(`(?<=${name}=)\\d+`, 'g')).at(-1))
-    const { descriptors, objects } = JSON.parse((await observer.command('/vitals')).result.text)
+    const { channels, objects } = JSON.parse((await observer.command('/vitals')).result.text)
     return {
-      descriptors,
+      'sockets and pipes': channels,
       'addon objects': objects,
       tasks: traced('tasks'),
-      records: traced('children') + traced('owed'),
+      records: traced('children') - 1 + traced('owed'),
     }
   }
 
@@ -50,7 +50,7 @@ export default async function (t) {
     const session = await web.createSession()
     await session.prompt(`Batch ${number};`)
     await calling.promise
-    await sleep(20 + ((number * 37) % 160))
+    await sleep(20 + ((number * 37) % 600))
     await disturb?.(session)
     // Listing sessions gets slow with thousands of them, so the parent is asked what it has heard.
     let verdicts

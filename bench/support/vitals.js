@@ -1,5 +1,5 @@
 // A DSH row for the soak. `/vitals` collects garbage, then reports what the process still holds.
-import { readdirSync } from 'node:fs'
+import { readdirSync, statSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { queryObjects } from 'node:v8'
 
@@ -15,8 +15,10 @@ export function apply(ctx) {
     // Finalizers run after the collection, and may free more.
     await new Promise((resolve) => setTimeout(resolve, 200))
     const objects = count()
-    const descriptors = readdirSync('/dev/fd').length
-    return { kind: 'success', text: JSON.stringify({ objects, descriptors }) }
+    // Not files, which DSH opens and closes in its own time.
+    const open = readdirSync('/dev/fd').map((fd) => statSync(`/dev/fd/${fd}`, { throwIfNoEntry: false }))
+    const channels = open.filter((kind) => kind?.isSocket() || kind?.isFIFO()).length
+    return { kind: 'success', text: JSON.stringify({ objects, channels }) }
   }
   ctx.commands.register({ name: 'vitals', description: 'Counts what is still held', handler })
 }
