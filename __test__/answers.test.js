@@ -1,6 +1,8 @@
 // Promises 3 and 4 as the parent meets them: every answer and every failure arrives, whole.
 import assert from 'node:assert/strict'
+import { join } from 'node:path'
 import { test } from 'node:test'
+import { pathToFileURL } from 'node:url'
 import {
   call,
   createHome,
@@ -10,6 +12,7 @@ import {
   say,
   startedChild,
   until,
+  writeFiles,
 } from './support/index.js'
 
 const failMidway = (_, reply) =>
@@ -157,6 +160,32 @@ test('in the web UI', async (t) => {
     await parent.heard('cancelled.\n\nPartial text, not a whole answer:\nSo far')
     await gateway.requests.at(-1).closed
   })
+})
+
+test('an answer outlives a turn that is cancelled just as it takes the answer in', async (t) => {
+  // Cancels the first step that holds a notice before our listener has run, and the second after it.
+  const canceller = `let seen = 0
+    export function apply(ctx) {
+      ctx.on('agent/pre-step', async ({ agent, messages, signal }, next) => {
+        const attempt = messages.some(({ source }) => source.kind === 'subagent-settled') && ++seen
+        const decision = attempt === 1 ? undefined : await next()
+        if (attempt === 1 || attempt === 2) agent.cancel({ kind: 'user' }, { keepInbox: true })
+        signal.throwIfAborted()
+        return decision
+      }, { prepend: true })
+    }`
+  const home = await createHome(t, { script: [inBackground('Think.')] })
+  const name = pathToFileURL(join(home.path, 'canceller.mjs')).href
+  writeFiles(home.path, {
+    'canceller.mjs': canceller,
+    'cordis.patch.yml': [{ insert: [{ id: 'cancel', name }] }],
+  })
+  const session = await (await home.startWeb()).createSession()
+  for (let turn = 0; turn < 4; turn++) await session.ask()
+
+  const cancelled = (await session.history()).filter(({ data }) => data.reason?.kind === 'aborted')
+  assert.equal(cancelled.length, 2)
+  assert.equal(home.parent.requests.at(-1).text.match(/The child’s answer\.\n\n\[tabbit: /g)?.length, 1)
 })
 
 test('a DSH workflow gets structured output, after one repair at most', async (t) => {

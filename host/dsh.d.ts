@@ -114,11 +114,11 @@ declare namespace Dsh {
   interface Events {
     'agent/created'(payload: { agent: Agent }): void
     'agent/disposed'(payload: { agent: Agent }): void
-    'agent/inbox/claimed'(payload: { message: Message }): void
+    'agent/inbox/claimed'(payload: { agent: Agent; message: Message }): void
     'agent/inbox/inserted'(): void
     'agent/pre-step'(payload: { agent: Agent; step: number }, next: Next<StepDecision>): Promise<StepDecision>
     'agent/request'(payload: unknown, next: Next<Route & { reasoningEffort?: string }>): Promise<Route>
-    'agent/status'(payload: { status: string }): void
+    'agent/status'(payload: { agent: Agent; status: string }): void
     'agent/turn-stopping'(payload: { agent: Agent; signal: AbortSignal }): Promise<void>
     'loader/volatile-update'(): void
     'session/event'(session: Session, event: Event): void
@@ -138,6 +138,7 @@ declare namespace Dsh {
     session: Session
     inbox: { nextTurn: Message[]; nextStep: Message[]; remove(id: string): void }
     followup(message: Message): void
+    inject(message: Message): void
     steer(message: Message): void
     cancel(cause: { kind: 'parent' }): void
     whenIdle(): Promise<void>

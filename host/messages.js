@@ -32,16 +32,15 @@ export const userMessage = (text, source) => ({
 export const notice = (text) =>
   userMessage(text, { kind: PLUGIN_SOURCE, form: 'notice', summary: text.split(/:?\n/)[0].slice(0, 120) })
 
+/** @param {Dsh.Message} message */
+export const isNotice = ({ source }) => source?.kind === PLUGIN_SOURCE
+
 /**
  * The text of those that the model can still see.
  * @param {Dsh.Session} session
  */
 export const visibleNotices = (session) =>
-  textOf(
-    session
-      .deriveMessages()
-      .flatMap(({ source, content }) => (source?.kind === PLUGIN_SOURCE ? content : [])),
-  )
+  textOf(session.deriveMessages().flatMap((message) => (isNotice(message) ? message.content : [])))
 
 /**
  * @param {Dsh.Message} message

@@ -1,8 +1,9 @@
 // The parent's side of background work: its answers arrive whole, and its turn does not end without them.
 import { loadAddon } from '../addon.js'
+import { guardClaims } from './claims.js'
 import { onJobRead, settledHeading } from './compat.js'
 import { cancellable } from './core.js'
-import { blocks, notice, visibleNotices } from './messages.js'
+import { blocks, isNotice, notice, visibleNotices } from './messages.js'
 
 /**
  * @param {Dsh.Context} ctx
@@ -10,16 +11,25 @@ import { blocks, notice, visibleNotices } from './messages.js'
  */
 export function keepThreads(ctx, core) {
   const threads = new (loadAddon().Threads)(core.plugin)
+  const isSettleNotice = (/** @type {Dsh.Message} */ { source }) => source.kind === 'subagent-settled'
+  const claims = guardClaims(
+    ctx,
+    (agent, message) => isNotice(message) || (isSettleNotice(message) && threads.hasAny(agent.id)),
+  )
 
   /**
+   * @param {Dsh.Agent} agent
    * @param {Dsh.Message} message
-   * @returns {Dsh.Message | []}
+   * @returns {Dsh.Message | undefined}
    */
-  function withReport(message) {
-    if (message.source.kind !== 'subagent-settled') return message
+  function withReport(agent, message) {
+    if (!isSettleNotice(message)) return message
     const verdict = threads.notice(message.source.senderSessionId ?? '')
-    if (verdict.action !== 'rewrite') return verdict.action === 'keep' ? message : []
-    return { ...message, content: blocks(`${settledHeading(message)}\n${verdict.report}`) }
+    if (verdict.action === 'keep') return message
+    const text = verdict.action === 'rewrite' && `${settledHeading(message)}\n${verdict.report}`
+    const rewritten = text ? { ...message, content: blocks(text) } : undefined
+    claims.replace(agent, message.id, rewritten)
+    return rewritten
   }
 
   /**
@@ -41,7 +51,7 @@ export function keepThreads(ctx, core) {
     const decision = await next()
     if (decision.kind !== 'enter' || !threads.hasAny(agent.id)) return decision
     const summary = threads.summary(agent.id, visibleNotices(agent.session))
-    const messages = decision.messages.flatMap(withReport)
+    const messages = decision.messages.flatMap((message) => withReport(agent, message) ?? [])
     return { ...decision, messages: summary ? [notice(summary), ...messages] : messages }
   })
 
