@@ -3,13 +3,14 @@ import assert from 'node:assert/strict'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { npm, run } from '../scripts/lib/run.js'
-import { tarball } from '../scripts/lib/template.js'
 import { closedUrl, launchableGateway, serve, temporaryFolder, writeFiles } from './support/index.js'
+import { startRegistry } from './support/registry.js'
 
 test('in a plain Node project', async (t) => {
   const cwd = temporaryFolder(t)
   writeFiles(cwd, { 'package.json': { private: true, type: 'module' } })
-  await npm(['install', '--prefer-offline', tarball], { cwd })
+  const { url: registry } = await startRegistry(t)
+  await npm(['install', `--registry=${registry}`, '--cache=.npm', '--no-audit', 'dsh-tabbit-brain'], { cwd })
 
   /** Evaluates `expression` in a fresh process, which must then exit by itself. */
   async function evaluate(expression) {
