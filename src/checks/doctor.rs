@@ -4,7 +4,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Check, Direct, Report, Status};
 use crate::delegation::answer::Thinker;
-use crate::delegation::brain::Brain;
+use crate::delegation::brain::{Brain, unlisted};
 use crate::delegation::brief::{Brief, Overrides};
 use crate::delegation::route::{Route, Wish};
 use crate::failure::{Failure, Kind, Result, until_cancelled};
@@ -122,12 +122,11 @@ fn model(listed: &[String], settings: &Settings) -> Check {
             format!("{wanted} is in the gateway's list of {}.", count(listed.len(), "model")),
         );
     }
-    let message = format!("The gateway has no model \"{wanted}\". It lists: {}.", listed.join(", "));
     let help = match closest(wanted, listed.iter().map(String::as_str)) {
         Some(meant) => format!("Set agentModel to one of those, perhaps {meant}."),
         None => "Set agentModel to one of those.".into(),
     };
-    Check::fail("model", Failure::new(Kind::Settings, message).help(help))
+    Check::fail("model", Failure::new(Kind::Settings, unlisted(wanted, listed)).help(help))
 }
 
 fn preset(brief: &Brief, settings: &Settings) -> Result<Check> {

@@ -1,6 +1,5 @@
 //! `ask`: the tool's path to the gateway, without DSH.
 
-use std::panic;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
@@ -15,7 +14,7 @@ use crate::delegation::answer::{Answer, Receipt, Thinker};
 use crate::delegation::brief::{Brief, Overrides};
 use crate::delegation::budget::Budget;
 use crate::delegation::route::GATEWAY_ALIAS;
-use crate::failure::{Failure, Kind, Result};
+use crate::failure::{Failure, Kind, Result, blocking};
 use crate::gateway::{Delta, Readiness};
 use crate::material::Task;
 use crate::split::{self, FINAL_MERGE, Part, WHOLE};
@@ -38,8 +37,7 @@ impl Program<'_> {
         on_gateway(&brief)?;
         let budget = brief.budget(&settings);
 
-        let gathered = tokio::task::spawn_blocking(move || files::gather(&files)).await;
-        let material = gathered.unwrap_or_else(|error| panic::resume_unwind(error.into_panic()))?;
+        let material = blocking(move || files::gather(&files)).await?;
         let task = Task { prompt: task, material };
         let parts = if split {
             split::plan(&task, budget)?

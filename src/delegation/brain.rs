@@ -116,8 +116,7 @@ impl Brain {
     pub async fn check_model(&self, model: &str) -> Result<()> {
         match self.gateway()?.models().await {
             Ok(Some(listed)) if !listed.is_empty() && !listed.iter().any(|id| id == model) => {
-                let message =
-                    format!("The gateway has no model \"{model}\". It lists: {}.", listed.join(", "));
+                let message = unlisted(model, &listed);
                 Err(Failure::new(Kind::Usage, message).help("Choose one of those, or leave `model` out."))
             }
             _ => Ok(()),
@@ -133,6 +132,10 @@ impl Brain {
         }
         Ok(())
     }
+}
+
+pub fn unlisted(model: &str, listed: &[String]) -> String {
+    format!("The gateway has no model \"{model}\". It lists: {}.", listed.join(", "))
 }
 
 fn trace_log(settings: &Result<Arc<Settings>>) -> Option<PathBuf> {
