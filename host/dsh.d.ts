@@ -206,7 +206,7 @@ declare namespace Dsh {
   interface Subagents {
     registerProvider(provider: Provider): Dispose
     getProvider(name: string): Provider | undefined
-    list(): string[]
+    list?(): string[]
     start(provider: string, request: object): Promise<Run>
     startContinuable(spec: object): Promise<{ childId: string }>
     startActivation?(spec: object): Promise<Activation>

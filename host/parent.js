@@ -7,6 +7,7 @@ import {
   followUp,
   jobOutcome,
   jobOwner,
+  knownProviders,
   startChild,
   startRun,
   workspaceOf,
@@ -25,8 +26,7 @@ export function parentOperations(ctx, parent, exec) {
   /** @param {Wire.ChildRequest} request */
   function inDshTerms({ provider, prompt, maxDepth, ...rest }) {
     const found = subagents.getProvider(provider)
-    if (!found)
-      throw new Error(`DSH has no subagent provider "${provider}". It has: ${subagents.list().join(', ')}.`)
+    if (!found) throw new Error(`DSH has no subagent provider "${provider}".${knownProviders(subagents)}`)
     // A provider in another process keeps its own depth, and refuses a request that sets one.
     const depth = found.capabilities.depthLimit ? { maxDepth: depthLimit(subagents, maxDepth) } : {}
     return { ...rest, ...depth, parent, prompt: blocks(prompt) }

@@ -15,6 +15,13 @@ export const ignoresOverrides = ({ subagents }) =>
   !['spawn', 'fork'].some((name) => subagents.getProvider(name)?.capabilities.persona)
 
 /**
+ * A sentence that names them, on hosts that can list them.
+ * @param {Dsh.Subagents} subagents
+ */
+export const knownProviders = (subagents) =>
+  subagents.list ? ` It has: ${subagents.list().join(', ')}.` : ''
+
+/**
  * The user's own limit, on hosts that have that setting.
  * @param {Dsh.Subagents} subagents
  * @param {number} fallback
