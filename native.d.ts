@@ -40,7 +40,7 @@ export declare class Plugin {
   get keyName(): string | null
   /** The gateway's name among DSH's model providers. */
   get adapterName(): string
-  setScene(scene: Wire.Scene): void
+  setScene(scene: Wire.HostSnapshot): void
   /** Returns no promise, because a pending one would keep Node alive. */
   warmUp(): void
 }

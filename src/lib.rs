@@ -3,12 +3,13 @@
 //! Data goes one way, from the tool or the command line through [`delegation`] to [`gateway`], and the
 //! answer streams back.
 
-pub mod checks;
+pub mod address;
 pub mod cli;
-pub mod delegation;
 pub mod diagnostics;
 pub mod diff;
-pub mod draft;
+pub mod doctor;
+pub mod dsh;
+pub mod engine;
 pub mod failure;
 pub mod fingerprint;
 pub mod gateway;
@@ -16,7 +17,6 @@ pub mod material;
 pub mod node;
 pub mod paths;
 pub mod preset;
+pub mod secrets;
 pub mod settings;
-pub mod split;
 pub mod text;
-pub mod tool;

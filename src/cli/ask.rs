@@ -9,15 +9,15 @@ use tokio_util::sync::CancellationToken;
 use super::args::Question;
 use super::console::Console;
 use super::{Exit, Program, files};
-use crate::checks::{Direct, printable};
-use crate::delegation::answer::{Answer, Receipt, Thinker};
-use crate::delegation::brief::{Brief, Overrides};
-use crate::delegation::budget::Budget;
-use crate::delegation::route::GATEWAY_ALIAS;
+use crate::doctor::{Direct, printable};
+use crate::dsh::brief::{ChildSpec, Overrides};
+use crate::dsh::route::GATEWAY_ALIAS;
+use crate::engine::answer::{Answer, ModelClient, Receipt};
+use crate::engine::budget::Budget;
+use crate::engine::split::{self, FINAL_MERGE, Part, WHOLE};
 use crate::failure::{Failure, Kind, Result, blocking};
 use crate::gateway::{Delta, Readiness};
 use crate::material::Task;
-use crate::split::{self, FINAL_MERGE, Part, WHOLE};
 use crate::text::figure;
 
 /// Reports each request as it is sent, and streams the answer.
@@ -117,7 +117,7 @@ impl Narrator<'_> {
 }
 
 #[async_trait]
-impl Thinker for Narrator<'_> {
+impl ModelClient for Narrator<'_> {
     async fn ask(&self, label: &str, message: String, cancel: &CancellationToken) -> Result<Answer> {
         let (model, size) = (&self.child.brief.route, figure(self.budget.size(&message)));
         let piece = if label == WHOLE { String::new() } else { format!(" for {label}") };
@@ -139,7 +139,7 @@ impl Thinker for Narrator<'_> {
     }
 }
 
-fn on_gateway(Brief { route, .. }: &Brief) -> Result<()> {
+fn on_gateway(ChildSpec { route, .. }: &ChildSpec) -> Result<()> {
     if route.is_gateway() {
         return Ok(());
     }

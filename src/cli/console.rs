@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::Exit;
-use crate::checks::printable;
+use crate::doctor::printable;
 use crate::failure::{Failure, Kind};
 
 const ERROR: Style = AnsiColor::Red.on_default().bold();

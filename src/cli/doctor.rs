@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::home::{PACKAGE, Standing};
 use super::{Exit, Program};
-use crate::checks::{self, Check, Report};
-use crate::delegation::brain::Brain;
-use crate::delegation::route::GATEWAY_ALIAS;
+use crate::address::Address;
+use crate::doctor::{self, Check, Report};
+use crate::dsh::brain::PluginState;
+use crate::dsh::route::GATEWAY_ALIAS;
 use crate::failure::{Failure, Kind, Result};
-use crate::gateway::Address;
 use crate::settings::NAMESPACE;
 
 impl Program<'_> {
@@ -20,7 +20,7 @@ impl Program<'_> {
         let mut url = None;
         match self.brain(&self.flags).await {
             Ok((brain, key_source)) => {
-                let shared = checks::doctor(&brain, ask, self.cancel).await?;
+                let shared = doctor::doctor(&brain, ask, self.cancel).await?;
                 url = shared.url;
                 checks.extend(
                     shared.checks.into_iter().map(|check| self.sourced(check, key_source.as_deref())),
@@ -66,7 +66,7 @@ impl Program<'_> {
     }
 
     /// People who once set the gateway up as a DSH provider expect its address to count.
-    fn namesake(&self, brain: &Brain) -> Result<Option<Check>> {
+    fn namesake(&self, brain: &PluginState) -> Result<Option<Check>> {
         let ours = &brain.settings()?.gateway_url;
         let theirs = self.home.provider_url(GATEWAY_ALIAS)?.and_then(|url| Address::parse(&url));
         Ok(theirs.filter(|theirs| theirs != ours).map(|theirs| {

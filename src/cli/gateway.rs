@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::args::Action;
 use super::{Exit, Program};
-use crate::checks::Status;
+use crate::doctor::Status;
 use crate::failure::{Failure, Kind, Result};
 use crate::gateway::{Gateway, Readiness, State};
 

@@ -17,8 +17,7 @@ use self::args::{Args, Command, Values};
 use self::console::Console;
 pub use self::home::Dotenv;
 use self::home::Home;
-use crate::checks;
-use crate::delegation::brain::{Brain, Scene};
+use crate::dsh::brain::{HostSnapshot, PluginState};
 use crate::failure::{Failure, Kind, Result, until_cancelled};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,24 +81,24 @@ async fn start(
 
 impl Program<'_> {
     /// The plugin as DSH would load it with `flags` on top, but without its key.
-    fn keyless_brain(&self, flags: &Values) -> Result<Brain> {
-        let brain = Brain::new(Value::Object(self.home.settings(flags)?));
+    fn keyless_brain(&self, flags: &Values) -> Result<PluginState> {
+        let brain = PluginState::new(Value::Object(self.home.settings(flags)?));
         brain.settings()?;
         Ok(brain)
     }
 
     /// The plugin as DSH would load it, and where its key came from.
-    async fn brain(&self, flags: &Values) -> Result<(Brain, Option<String>)> {
+    async fn brain(&self, flags: &Values) -> Result<(PluginState, Option<String>)> {
         let brain = self.keyless_brain(flags)?;
         let name = &brain.settings()?.gateway_api_key_env;
         let (key, source) = self.home.key(name, self.dotenv).await?.unzip();
-        brain.set_scene(Scene { key, presets: self.home.presets()?, ..Scene::default() });
+        brain.set_scene(HostSnapshot { key, presets: self.home.presets()?, ..HostSnapshot::default() });
         Ok((brain, source))
     }
 
     async fn models(&self) -> Result<Exit> {
         let (brain, _) = self.brain(&self.flags).await?;
-        let models = checks::models(&brain).await?;
+        let models = crate::doctor::models(&brain).await?;
         let url = brain.settings()?.gateway_url.to_string();
         let listed = models.as_deref().unwrap_or_default();
         if listed.is_empty() {

@@ -9,10 +9,10 @@ use serde_json::json;
 use serde_json::ser::{Formatter, Serializer};
 use tokio::time::{sleep, timeout};
 
-use super::complaint::Complaint;
+use super::error_response::ErrorResponse;
 use super::network::{Route, root_cause};
-use super::patience::Patience;
 use super::reply::{Completion, Delta, Fault, Reply};
+use super::retry::RetryPolicy;
 use super::{Gateway, Message, request_size};
 use crate::failure::{Failure, Kind, Result};
 use crate::fingerprint::fingerprint;
@@ -78,7 +78,7 @@ impl Gateway {
         conversation: &str,
         on_delta: &mut (dyn FnMut(Delta<'_>) + Send),
     ) -> Result<Completion> {
-        let mut patience = Patience::new(&self.settings);
+        let mut retries = RetryPolicy::new(&self.settings);
         let (asked, mut resent) = (SystemTime::now(), false);
         loop {
             let mut reply = Reply::new(on_delta);
@@ -91,7 +91,7 @@ impl Gateway {
             }
             // Launching it yet again would only repeat a crash, such as a model too large to load.
             if matches!(fault, Fault::Unanswered(_))
-                && (resent || patience.has_seen_loading())
+                && (resent || retries.has_seen_loading())
                 && let Some(crash) = self.crash(asked).await
             {
                 return Err(crash);
@@ -103,8 +103,8 @@ impl Gateway {
                     self.ensure().await?;
                     Some(Duration::ZERO)
                 }
-                Fault::Complaint(complaint) if reply.is_blank() => {
-                    patience.pause(complaint, self.journal().since_ready())
+                Fault::ErrorResponse(response) if reply.is_blank() => {
+                    retries.pause(response, self.journal().since_ready())
                 }
                 _ => None,
             };
@@ -126,7 +126,7 @@ impl Gateway {
         let mut response =
             timeout(silence, request.send()).await.or(Err(Fault::Silent))?.map_err(unanswered)?;
         if !response.status().is_success() {
-            return Err(Fault::Complaint(Complaint::read(response).await));
+            return Err(Fault::ErrorResponse(ErrorResponse::read(response).await));
         }
         let interruption = loop {
             match timeout(silence, response.chunk()).await {

@@ -3,7 +3,7 @@
 use thousands::Separable;
 
 use super::Gateway;
-use super::complaint::{Cause, Complaint};
+use super::error_response::{Cause, ErrorResponse};
 use super::health::Absence;
 use super::reply::{Fault, MAX_TEXT_BYTES};
 use crate::failure::{Failure, Kind};
@@ -20,7 +20,7 @@ impl Gateway {
     pub(super) fn explain(&self, fault: Fault, partial: &str) -> Failure {
         let mut partial = self.key.redact(partial);
         let failure = match fault {
-            Fault::Complaint(complaint) => self.refused(&complaint),
+            Fault::ErrorResponse(response) => self.refused(&response),
             Fault::Unanswered(cause) => self.unreachable(&Absence::Obstructed(cause)),
             Fault::Silent => {
                 let ms = self.settings.request_timeout.as_millis().separate_with_commas();
@@ -79,18 +79,18 @@ impl Gateway {
             .help(format!("Start it, or {remedy}. If it is elsewhere, change gatewayUrl."))
     }
 
-    pub(super) fn refused(&self, complaint: &Complaint) -> Failure {
+    pub(super) fn refused(&self, response: &ErrorResponse) -> Failure {
         let how =
-            complaint.status.map_or("reported an error".into(), |status| format!("answered HTTP {status}"));
-        let code = complaint.code().map(|code| format!(" (code {code})")).unwrap_or_default();
-        let cause = complaint.cause();
+            response.status.map_or("reported an error".into(), |status| format!("answered HTTP {status}"));
+        let code = response.code().map(|code| format!(" (code {code})")).unwrap_or_default();
+        let cause = response.cause();
         let kind = match cause {
             Cause::Refused | Cause::TooLong => Kind::TooLarge,
             Cause::Key => Kind::Key,
             Cause::Model | Cause::Moved | Cause::Path => Kind::Settings,
             _ => Kind::NoAnswer,
         };
-        let what = format!("{how}{code}{}", self.quote(&complaint.words));
+        let what = format!("{how}{code}{}", self.quote(&response.words));
         Failure { kind, ..self.no_answer(&what) }.help(self.remedy(cause))
     }
 

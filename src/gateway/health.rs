@@ -7,7 +7,7 @@ use reqwest::{Response, StatusCode};
 use serde::Serialize;
 use tokio::time::{sleep, timeout};
 
-use super::complaint::Complaint;
+use super::error_response::ErrorResponse;
 use super::network::{self, Route, root_cause};
 use super::{Address, Gateway};
 use crate::failure::Result;
@@ -52,23 +52,23 @@ pub(super) enum Absence {
 }
 
 /// Whether any HTTP response to a keyless `GET /healthz` arrives in time.
-pub async fn ping(address: &Address, patience: Duration) -> bool {
+pub async fn ping(address: &Address, retries: Duration) -> bool {
     let answered = async {
         // Windows takes two seconds to report a closed port, unless we knock first.
         if cfg!(windows) {
-            return matches!(ask(address, patience).await, Ok(Some(_)));
+            return matches!(ask(address, retries).await, Ok(Some(_)));
         }
         get_health(address, Route::to(address).await).await.is_ok()
     };
-    timeout(patience, answered).await.unwrap_or(false)
+    timeout(retries, answered).await.unwrap_or(false)
 }
 
 pub(super) async fn probe(address: &Address) -> Result<(), Absence> {
     ask(address, SLOW).await.map(drop)
 }
 
-/// `None` when the port accepts connections but takes longer than `patience` to answer.
-async fn ask(address: &Address, patience: Duration) -> Result<Option<Response>, Absence> {
+/// `None` when the port accepts connections but takes longer than `retries` to answer.
+async fn ask(address: &Address, retries: Duration) -> Result<Option<Response>, Absence> {
     let route = Route::to(address).await;
     if route != Route::Proxy {
         let sockets =
@@ -77,7 +77,7 @@ async fn ask(address: &Address, patience: Duration) -> Result<Option<Response>, 
             return Err(Absence::Closed);
         }
     }
-    let response = timeout(patience, get_health(address, route)).await.ok().transpose();
+    let response = timeout(retries, get_health(address, route)).await.ok().transpose();
     response.map_err(|error| Absence::Obstructed(root_cause(&error)))
 }
 
@@ -152,7 +152,11 @@ impl Gateway {
         let (found, pid) = tokio::join!(ask(self.address(), SLOW), self.launched_pid());
         let state = match found {
             Ok(Some(response)) if response.status() == StatusCode::SERVICE_UNAVAILABLE => {
-                if Complaint::read(response).await.is_loading() { State::Loading } else { State::Up }
+                if ErrorResponse::read(response).await.is_loading() {
+                    State::Loading
+                } else {
+                    State::Up
+                }
             }
             Ok(_) => State::Up,
             Err(_) if pid.is_some() && self.journal().pending().is_some() => State::Loading,

@@ -1,8 +1,7 @@
 //! The client of an OpenAI-compatible gateway. It knows nothing of DSH.
 
-mod address;
 mod chat;
-mod complaint;
+mod error_response;
 mod explain;
 mod health;
 mod key;
@@ -11,9 +10,9 @@ mod message;
 mod models;
 mod network;
 mod os;
-mod patience;
 mod queue;
 mod reply;
+mod retry;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -21,12 +20,12 @@ use std::sync::Arc;
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
-pub use self::address::Address;
 pub use self::chat::Chat;
 pub use self::health::{Readiness, State, Status, ping};
 pub use self::message::{Message, Role, request_size};
 pub use self::reply::{Completion, Delta, Usage};
 use self::{health::Health, key::Key, queue::Queue};
+use crate::address::Address;
 use crate::settings::Settings;
 
 /// Cheap to make for each request. Dropping any of its futures cancels the work.

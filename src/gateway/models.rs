@@ -7,7 +7,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::Gateway;
-use super::complaint::Complaint;
+use super::error_response::ErrorResponse;
 use super::health::{Absence, probe};
 use super::network::{Route, body_start, root_cause};
 use crate::failure::Result;
@@ -42,7 +42,7 @@ impl Gateway {
                 Ok(list.ok().map(|list| list.data.into_iter().map(|model| model.id).collect()))
             }
             404 | 405 | 501 => Ok(None),
-            _ => Err(self.refused(&Complaint::read(response).await)),
+            _ => Err(self.refused(&ErrorResponse::read(response).await)),
         }
     }
 
@@ -52,7 +52,7 @@ impl Gateway {
         match self.get(self.address().unlisted_model()).await {
             // Not 403, which proxies answer for any path that they do not know.
             Ok(response) if response.status() == StatusCode::UNAUTHORIZED => {
-                Err(self.refused(&Complaint::read(response).await))
+                Err(self.refused(&ErrorResponse::read(response).await))
             }
             _ => Ok(()),
         }

@@ -15,6 +15,7 @@ use tokio::time::timeout;
 use url::Host;
 
 use super::{Address, os};
+use crate::address::{is_nearby, is_private};
 
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 
@@ -79,30 +80,6 @@ async fn needs_proxy(address: &Address) -> bool {
     !resolve(address).await.is_ok_and(|sockets| sockets.iter().all(|socket| is_private(socket.ip())))
 }
 
-/// On this machine or its own network, where a proxy has no business.
-pub fn is_nearby(host: &Host<&str>) -> bool {
-    const ZONES: [&str; 7] =
-        [".localhost", ".local", ".localdomain", ".lan", ".internal", ".home.arpa", ".ts.net"];
-    match *host {
-        Host::Ipv4(ip) => is_private(ip.into()),
-        Host::Ipv6(ip) => is_private(ip.into()),
-        Host::Domain(name) => !name.contains('.') || ZONES.iter().any(|zone| name.ends_with(zone)),
-    }
-}
-
-fn is_private(ip: IpAddr) -> bool {
-    match ip.to_canonical() {
-        // The last range is where Tailscale and its like live.
-        IpAddr::V4(ip) => {
-            ip.is_loopback()
-                || ip.is_private()
-                || ip.is_link_local()
-                || matches!(ip.octets(), [100, 64..128, ..])
-        }
-        IpAddr::V6(ip) => ip.is_loopback() || ip.is_unique_local() || ip.is_unicast_link_local(),
-    }
-}
-
 pub async fn resolve(address: &Address) -> io::Result<Vec<SocketAddr>> {
     let socket = |ip: IpAddr| SocketAddr::new(ip, address.port());
     let sockets = match address.host() {
@@ -130,10 +107,10 @@ pub async fn listens(sockets: &[SocketAddr]) -> bool {
     }
 }
 
-/// As much of a body as arrives, to about `limit` bytes and within `patience`.
-pub async fn body_start(mut response: Response, limit: usize, patience: Duration) -> Vec<u8> {
+/// As much of a body as arrives, to about `limit` bytes and within `retries`.
+pub async fn body_start(mut response: Response, limit: usize, retries: Duration) -> Vec<u8> {
     let mut body = Vec::new();
-    let _ = timeout(patience, async {
+    let _ = timeout(retries, async {
         while body.len() < limit
             && let Ok(Some(bytes)) = response.chunk().await
         {

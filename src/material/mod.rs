@@ -1,7 +1,6 @@
 //! What a caller attaches to a task. All of it leaves the machine, so all of it passes through here.
 
 mod attachment;
-mod credentials;
 mod pattern;
 mod read;
 #[cfg(test)]
@@ -13,17 +12,19 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 pub use attachment::{Attachment, fence_length};
-pub use credentials::{PRIVATE_KEY, is_credential};
 use pattern::Pattern;
 pub use read::{Lines, Unfit, read};
 pub use workspace::{Place, Workspace, without_dots};
 
-use crate::delegation::budget::Share;
 use crate::failure::{Failure, Kind, Result};
+use crate::secrets::Filter;
 use crate::text::{count, figure, units};
 
 /// The most text that one call may attach, split or not.
 pub const MAX_UNITS: usize = 1_000_000;
+
+/// A named share of a request, in UTF-16 units.
+pub type Share = (String, usize);
 
 pub struct Task {
     pub prompt: String,
@@ -50,9 +51,19 @@ pub struct Material {
     /// The files that folders and globs passed over, and whether the caller would be surprised.
     skipped: BTreeMap<String, bool>,
     units: usize,
+    secrets: Filter,
 }
 
 impl Material {
+    pub fn new(secrets: Filter) -> Self {
+        Self { secrets, ..Self::default() }
+    }
+
+    /// The filter of this call, for whatever else it sends.
+    pub fn secrets(&self) -> &Filter {
+        &self.secrets
+    }
+
     /// Attaches paths, line ranges, folders and globs. Blocks on the disk.
     pub fn attach(&mut self, workspace: &Workspace, patterns: &[String]) -> Result<()> {
         patterns.iter().try_for_each(|typed| match Pattern::parse(workspace, typed)? {

@@ -5,8 +5,9 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::{MAX_UNITS, PRIVATE_KEY, Place};
+use super::{MAX_UNITS, Place};
 use crate::failure::{Failure, Kind};
+use crate::secrets::PRIVATE_KEY;
 use crate::text::{count, figure, units};
 
 /// Longer than any private key, so that a range cannot start inside one unnoticed.

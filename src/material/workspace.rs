@@ -5,9 +5,9 @@ use std::path::{Component, Path, PathBuf};
 
 use ignore::{IncrementalIgnore, WalkBuilder};
 
-use super::credentials::is_credential;
 use crate::failure::{Failure, Kind, Result};
 use crate::paths;
+use crate::secrets::is_credential;
 
 #[derive(Clone, Debug)]
 pub struct Workspace {

@@ -7,15 +7,15 @@ use serde_json::{Value, json};
 
 use super::plugin::Plugin;
 use super::{Cancel, from_js, to_js};
-use crate::checks::{self, command};
-use crate::delegation::brain::Brain;
+use crate::doctor::{self, command};
+use crate::dsh::brain::PluginState;
 
 #[napi]
 pub const COMMAND_USAGE: &str = command::USAGE;
 
 /// Refresh the plugin's scene before each call.
 #[napi]
-pub struct Checks(Arc<Brain>);
+pub struct Checks(Arc<PluginState>);
 
 #[napi]
 impl Checks {
@@ -31,19 +31,19 @@ impl Checks {
 
     #[napi(ts_return_type = "Promise<Wire.GatewayStatus>")]
     pub async fn status(&self) -> napi::Result<Value> {
-        Ok(to_js(checks::status(&self.0).await?))
+        Ok(to_js(doctor::status(&self.0).await?))
     }
 
     /// `null` when the gateway has no list.
     #[napi]
     pub async fn models(&self) -> napi::Result<Option<Vec<String>>> {
-        Ok(checks::models(&self.0).await?)
+        Ok(doctor::models(&self.0).await?)
     }
 
     /// With `ask`, the gateway may be launched, and gets one short question.
     #[napi(ts_return_type = "Promise<Wire.Report>")]
     pub async fn doctor(&self, ask: bool, cancel: &Cancel) -> napi::Result<Value> {
-        Ok(to_js(checks::doctor(&self.0, ask, &cancel.0).await?))
+        Ok(to_js(doctor::doctor(&self.0, ask, &cancel.0).await?))
     }
 
     /// Runs `/tabbit`.

@@ -7,14 +7,14 @@ use serde_json::Value;
 
 use super::plugin::Plugin;
 use super::{from_js, to_js};
-use crate::delegation::brain::Brain;
-use crate::delegation::child;
-use crate::delegation::conversation;
-use crate::delegation::provider::log_setup;
+use crate::dsh::brain::PluginState;
+use crate::dsh::child;
+use crate::dsh::provider::log_setup;
+use crate::engine::conversation;
 
 #[napi]
 pub struct Child {
-    brain: Arc<Brain>,
+    brain: Arc<PluginState>,
     child: Arc<child::Child>,
 }
 

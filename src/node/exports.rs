@@ -6,8 +6,9 @@ use napi_derive::napi;
 use serde_json::{Value, json};
 
 use super::{from_js, to_js};
-use crate::delegation::brain::Brain;
-use crate::gateway::{self, Address};
+use crate::address::Address;
+use crate::dsh::brain::PluginState;
+use crate::gateway;
 use crate::settings::Settings;
 use crate::settings::review::Proposal;
 
@@ -24,7 +25,7 @@ pub async fn ping_gateway(url: String, timeout_ms: Option<u32>) -> bool {
 
 #[napi(ts_return_type = "Promise<import('./index.js').GatewayResult>")]
 pub async fn ensure_gateway(#[napi(ts_arg_type = "object")] settings: Value) -> Value {
-    ensure(&Brain::new(settings)).await
+    ensure(&PluginState::new(settings)).await
 }
 
 /// Every setting in its plain form. Throws on a bad one.
@@ -38,7 +39,7 @@ pub fn review_settings(#[napi(ts_arg_type = "Card.Proposal")] proposal: Value) -
     Ok(to_js(from_js::<Proposal>(proposal)?.review()))
 }
 
-pub(super) async fn ensure(brain: &Brain) -> Value {
+pub(super) async fn ensure(brain: &PluginState) -> Value {
     match async { brain.gateway()?.ensure().await }.await {
         Ok(action) => json!({ "ok": true, "action": action }),
         Err(failure) => json!({ "ok": false, "action": "failed", "message": failure.to_string() }),

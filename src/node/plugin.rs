@@ -6,12 +6,12 @@ use napi_derive::napi;
 use serde_json::Value;
 
 use super::from_js;
-use crate::delegation::brain::Brain;
-use crate::delegation::route::GATEWAY_ADAPTER;
 use crate::diagnostics;
+use crate::dsh::brain::PluginState;
+use crate::dsh::route::GATEWAY_ADAPTER;
 
 #[napi]
-pub struct Plugin(pub(super) Arc<Brain>);
+pub struct Plugin(pub(super) Arc<PluginState>);
 
 #[napi]
 impl Plugin {
@@ -20,7 +20,7 @@ impl Plugin {
     pub fn new(#[napi(ts_arg_type = "object")] settings: Value) -> Self {
         // A reloaded row may have had diagnostics on.
         diagnostics::log_to(None);
-        Self(Arc::new(Brain::new(settings)))
+        Self(Arc::new(PluginState::new(settings)))
     }
 
     #[napi(catch_unwind)]
@@ -46,7 +46,7 @@ impl Plugin {
     }
 
     #[napi(catch_unwind)]
-    pub fn set_scene(&self, #[napi(ts_arg_type = "Wire.Scene")] scene: Value) -> napi::Result<()> {
+    pub fn set_scene(&self, #[napi(ts_arg_type = "Wire.HostSnapshot")] scene: Value) -> napi::Result<()> {
         self.0.set_scene(from_js(scene)?);
         Ok(())
     }

@@ -13,10 +13,10 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use crate::delegation::provider::{Blueprint, Host};
-use crate::draft::Hands;
+use crate::dsh::provider::{Blueprint, Host};
+use crate::dsh::tool::parent::{ChildRequest, Finished, JobStatus, Parent};
+use crate::engine::draft::ParentTools;
 use crate::failure::{Failure, Kind, Result};
-use crate::tool::parent::{ChildRequest, Finished, JobStatus, Parent};
 
 /// Weak, so that a port alone never keeps Node alive.
 pub type Dispatch = ThreadsafeFunction<Value, Promise<Value>, Value, Status, false, true>;
@@ -144,7 +144,7 @@ impl Parent for Port {
 }
 
 #[async_trait]
-impl Hands for Port {
+impl ParentTools for Port {
     fn has(&self, tool: &str) -> bool {
         self.tools.contains_key(tool)
     }

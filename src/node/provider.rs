@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 use super::plugin::Plugin;
 use super::port::{Dispatch, Port};
 use super::{Cancel, exports, from_js};
-use crate::delegation::brain::Brain;
-use crate::delegation::provider;
+use crate::dsh::brain::PluginState;
+use crate::dsh::provider;
 use crate::failure::{Failure, Kind};
 
 #[napi]
-pub struct Provider(Arc<Brain>);
+pub struct Provider(Arc<PluginState>);
 
 #[napi]
 impl Provider {

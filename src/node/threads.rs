@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::plugin::Plugin;
 use super::{Cancel, to_js};
-use crate::delegation::brain::Brain;
+use crate::dsh::brain::PluginState;
 
 #[napi]
-pub struct Threads(Arc<Brain>);
+pub struct Threads(Arc<PluginState>);
 
 #[napi]
 impl Threads {

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use super::plugin::Plugin;
 use super::port::{Dispatch, Port};
 use super::{Cancel, from_js, to_js};
-use crate::delegation::brain::Brain;
+use crate::dsh::brain::PluginState;
+use crate::dsh::tool::{self, Row, guidance, schema};
 use crate::settings::Style;
-use crate::tool::{self, Row, guidance, schema};
 
 #[napi]
 pub const TOOL_NAME: &str = tool::NAME;
@@ -35,7 +35,7 @@ pub fn skill() -> Value {
 
 #[napi]
 pub struct Tool {
-    brain: Arc<Brain>,
+    brain: Arc<PluginState>,
     row: Row,
 }
 

@@ -21,7 +21,7 @@ pub const METADATA_FILE: &str = "preset.yml";
 /// Where presets are found, besides the user's own folder.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Shelf {
+pub struct PresetSources {
     /// Folders of the presets that DSH ships.
     pub roots: Vec<PathBuf>,
     /// Presets of a host that keeps them in memory.
@@ -47,7 +47,7 @@ pub fn user_root() -> PathBuf {
     paths::dsh_home().join(".agent-presets")
 }
 
-impl Shelf {
+impl PresetSources {
     /// The preset with this id or display name; `None` for the built-in one.
     pub fn find(&self, wanted: &str) -> Result<Option<Preset>> {
         let by_id = || self.all().find(|preset| preset.id == wanted);
@@ -147,7 +147,7 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         fs::create_dir(root.path().join("critic")).unwrap();
         fs::write(root.path().join("critic").join(METADATA_FILE), "name: Harsh Critic").unwrap();
-        let shelf = Shelf { roots: vec![root.path().into()], ..Shelf::default() };
+        let shelf = PresetSources { roots: vec![root.path().into()], ..PresetSources::default() };
 
         for wanted in ["critic", "harsh critic"] {
             assert_eq!(shelf.find(wanted).unwrap().unwrap().id, "critic");

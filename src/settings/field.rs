@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::NAMESPACE;
+use crate::address::Address;
 use crate::failure::{Failure, Kind, Result};
-use crate::gateway::Address;
 use crate::text::figure;
 
 pub static FIELDS: Lazy<Vec<Field>> =

@@ -10,8 +10,8 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 use self::field::FIELDS;
+use crate::address::Address;
 use crate::failure::{Failure, Kind, Result};
-use crate::gateway::Address;
 use crate::{paths, text};
 
 pub const NAMESPACE: &str = "tabbit-brain";

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use dsh_tabbit_brain::address::Address;
 use dsh_tabbit_brain::failure::Kind;
-use dsh_tabbit_brain::gateway::{Address, Readiness, State, Status, ping};
+use dsh_tabbit_brain::gateway::{Readiness, State, Status, ping};
 use futures_util::future::join_all;
 use serde_json::json;
 

@@ -16,7 +16,7 @@ pub use self::profile::Standing;
 use super::args::Values;
 use crate::failure::{Failure, Kind, Result};
 use crate::paths;
-use crate::preset::{Preset, Shelf, Source};
+use crate::preset::{Preset, PresetSources, Source};
 use crate::settings::{NAMESPACE, Settings};
 
 /// The row and settings section of DSH's configurable model providers.
@@ -111,7 +111,7 @@ impl Home {
         Ok(Store::Row(configured.unwrap_or_else(|| self.patch_files(self.profile()).swap_remove(0))))
     }
 
-    pub fn presets(&self) -> Result<Shelf> {
+    pub fn presets(&self) -> Result<PresetSources> {
         let declared = |row: &Row| {
             row.name.as_ref().filter(|name| name.ends_with("/dsh-agent-preset"))?;
             let (id, name) = (row.config["id"].as_str()?.into(), row.config["name"].as_str().map(Into::into));
@@ -119,7 +119,10 @@ impl Home {
         };
         // DSH links its own package here each time it starts.
         let shipped = self.folder.join("profiles/node_modules/@deepseek-ai/dsh/config/agent-presets");
-        Ok(Shelf { roots: vec![shipped], registered: self.rows()?.enabled().filter_map(declared).collect() })
+        Ok(PresetSources {
+            roots: vec![shipped],
+            registered: self.rows()?.enabled().filter_map(declared).collect(),
+        })
     }
 
     /// The address of one of DSH's own model providers.

@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use anstyle::{AnsiColor, Style};
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::checks::printable;
 use crate::cli::home::yaml;
 use crate::diff;
+use crate::doctor::printable;
 use crate::failure::{Failure, Kind, Result};
 
 /// As long as DSH itself waits.

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::gateway::Address;
+use crate::address::Address;
 use crate::paths;
 
 pub struct Journal(PathBuf);

@@ -7,7 +7,7 @@ use super::frames::Frame;
 use super::think::Think;
 use super::unicode::Mender;
 use super::{Completion, Delta, Fault, MAX_TEXT_BYTES, excerpt};
-use crate::gateway::complaint::Complaint;
+use crate::gateway::error_response::ErrorResponse;
 
 pub struct Content<'a> {
     text: Mender,
@@ -64,7 +64,7 @@ impl<'a> Content<'a> {
     pub fn take(&mut self, frame: Frame<'_>) -> Result<(), Fault> {
         let json = match frame {
             _ if self.progress == Progress::Done => return Ok(()),
-            Frame::Error(body) => return Err(Fault::Complaint(Complaint::parse(body))),
+            Frame::Error(body) => return Err(Fault::ErrorResponse(ErrorResponse::parse(body))),
             Frame::Data(b"[DONE]") => {
                 self.progress = Progress::Done;
                 return Ok(());
@@ -85,7 +85,7 @@ impl<'a> Content<'a> {
             None => {}
         }
         if chunk.is_error() {
-            return Err(Fault::Complaint(Complaint::parse(json)));
+            return Err(Fault::ErrorResponse(ErrorResponse::parse(json)));
         }
         let completion = &mut self.sink.completion;
         completion.usage = chunk.usage().or(completion.usage);

@@ -11,7 +11,7 @@ use std::ops::ControlFlow;
 
 use self::content::{Content, Progress};
 use self::frames::Frames;
-use super::complaint::Complaint;
+use super::error_response::ErrorResponse;
 
 /// Answer and reasoning together.
 pub const MAX_TEXT_BYTES: usize = 4 << 20;
@@ -47,7 +47,7 @@ pub struct Usage {
 pub enum Fault {
     /// The connection failed before any reply.
     Unanswered(String),
-    Complaint(Complaint),
+    ErrorResponse(ErrorResponse),
     Silent,
     Cut(Option<String>),
     Empty,

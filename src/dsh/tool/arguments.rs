@@ -1,0 +1,154 @@
+//! The tool's arguments, as models really write them.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::parent::ToolFilter;
+use super::usage;
+use crate::failure::Result;
+
+#[derive(Debug)]
+pub struct Arguments {
+    description: Option<String>,
+    pub prompt: String,
+    pub run_in_background: Option<bool>,
+    pub files: Vec<String>,
+    pub split: bool,
+    pub model: Option<String>,
+    pub persona: Option<String>,
+    pub subagent_id: Option<String>,
+    pub write_to: Vec<String>,
+    pub checks: Vec<String>,
+    pub provider: Option<String>,
+    pub tool_filter: Option<ToolFilter>,
+}
+
+struct Given(Map<String, Value>);
+
+impl Arguments {
+    /// `names` are the parameters that this mounting of the tool offers.
+    pub fn parse(given: Value, names: &[&str]) -> Result<Self> {
+        let Value::Object(mut given) = given else { return Err(usage("The arguments must be an object.")) };
+        given.retain(|_, value| !is_blank(value));
+        if let Some(unknown) = given.keys().find(|name| !names.contains(&name.as_str())) {
+            let help = format!("Its parameters are {}.", names.join(", "));
+            return Err(usage(format!("This tool has no parameter `{unknown}`.")).help(help));
+        }
+        let mut given = Given(given);
+        let arguments = Self {
+            description: given.name("description")?,
+            prompt: given
+                .take("prompt")?
+                .ok_or_else(|| usage("`prompt` is required and cannot be empty."))?,
+            run_in_background: given.take("run_in_background")?,
+            files: given.list("files")?,
+            split: given.take("split")?.unwrap_or_default(),
+            model: given.name("model")?,
+            persona: given.take("persona")?,
+            subagent_id: given.name("subagent_id")?,
+            write_to: given.list("write_to")?,
+            checks: given.list("checks")?,
+            provider: given.name("provider")?,
+            tool_filter: given
+                .take("toolFilter")
+                .map_err(|wrong| wrong.help(r#"Write it like {"deny": ["bash"]}."#))?,
+        };
+        arguments.conflict().map_or(Ok(arguments), |conflict| Err(usage(conflict)))
+    }
+
+    pub fn label(&self) -> String {
+        self.description.clone().unwrap_or_else(|| "Delegation".into())
+    }
+
+    fn conflict(&self) -> Option<&'static str> {
+        let is_draft = !self.write_to.is_empty();
+        if self.subagent_id.is_some() && (self.model.is_some() || self.persona.is_some()) {
+            Some(
+                "A child keeps its model and persona. Leave them out, or leave out `subagent_id` to start anew.",
+            )
+        } else if self.subagent_id.is_some() && (self.split || is_draft) {
+            Some("`split` and `write_to` start children of their own. Leave out `subagent_id`.")
+        } else if self.split && is_draft {
+            Some("A draft must see its files whole. Leave out `split` or `write_to`.")
+        } else if !self.checks.is_empty() && !is_draft {
+            Some("`checks` test a draft. Name its files in `write_to`.")
+        } else {
+            None
+        }
+    }
+}
+
+impl Given {
+    fn take<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
+        let Some(value) = self.0.remove(name) else { return Ok(None) };
+        // Models sometimes send `"true"` for `true`, or a list as the text of its JSON.
+        let from_text = || serde_json::from_str(value.as_str()?).ok();
+        T::deserialize(&value)
+            .or_else(|error| from_text().ok_or(error))
+            .map(Some)
+            .map_err(|error| usage(format!("`{name}` is wrong: {error}.")))
+    }
+
+    fn name(&mut self, name: &str) -> Result<Option<String>> {
+        Ok(self.take::<String>(name)?.map(|text| text.trim().to_owned()))
+    }
+
+    fn list(&mut self, name: &str) -> Result<Vec<String>> {
+        let lone = self.0.get(name).and_then(Value::as_str).map(str::to_owned);
+        match (self.take(name), lone) {
+            (Ok(list), _) => Ok(list.unwrap_or_default()),
+            (Err(_), Some(item)) => Ok(vec![item]),
+            (Err(wrong), None) => Err(wrong.help("Give a list of strings.")),
+        }
+    }
+}
+
+/// Some models fill in every parameter, leaving the unwanted ones empty.
+fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.trim().is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+        Value::Bool(_) | Value::Number(_) => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::dsh::tool::schema;
+
+    fn parse(given: Value) -> Result<Arguments> {
+        Arguments::parse(given, &schema::names(true))
+    }
+
+    #[test]
+    fn blanks_lone_items_and_quoted_json_are_understood() {
+        let given = json!({
+            "prompt": " p ", "model": "", "subagent_id": null, "checks": [],
+            "files": "[id].ts", "write_to": "[\"a\", \"b\"]", "run_in_background": "false",
+        });
+        let arguments = parse(given).unwrap();
+        assert_eq!((&*arguments.prompt, arguments.model, arguments.subagent_id), (" p ", None, None));
+        assert_eq!(arguments.files, ["[id].ts"]);
+        assert_eq!(arguments.write_to, ["a", "b"]);
+        assert_eq!(arguments.run_in_background, Some(false));
+    }
+
+    #[test]
+    fn what_cannot_be_honoured_is_refused_by_name() {
+        for (given, name) in [
+            (json!({ "prompt": " " }), "`prompt`"),
+            (json!({ "prompt": "p", "toolFilter": { "allow": ["bash"] } }), "`toolFilter`"),
+            (json!({ "prompt": "p", "split": 3 }), "`split`"),
+            (json!({ "prompt": "p", "checks": ["make"] }), "`write_to`"),
+            (json!({ "prompt": "p", "subagent_id": "x", "model": "m" }), "`subagent_id`"),
+        ] {
+            let refusal = parse(given).unwrap_err();
+            assert!(refusal.message.contains(name), "{refusal}");
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! What the main model is told about the tool. Every character here is paid for on each of its requests.
+
+use serde_json::{Map, Value, json};
+
+use super::{BackgroundMode, Row};
+use crate::dsh::brain::PluginState;
+use crate::preset::BUILT_IN;
+
+const MAX_HINTS: usize = 4;
+const MAX_HINT_CHARS: usize = 32;
+
+pub fn names(is_ours: bool) -> Vec<&'static str> {
+    let shared = ["description", "prompt", "run_in_background", "files", "model", "persona"];
+    let own: &[_] =
+        if is_ours { &["split", "subagent_id", "write_to", "checks"] } else { &["toolFilter", "provider"] };
+    [&shared, own].concat()
+}
+
+pub fn description(brain: &PluginState, row: &Row, inherits_context: bool) -> String {
+    let child = if row.provider == brain.provider_name {
+        "Give a reasoning task to a second model. It has no tools and sees only what you send."
+    } else if inherits_context {
+        "Delegate a task to a subagent that sees this conversation's completed turns. You get its result, not its steps."
+    } else {
+        "Delegate a self-contained task to a subagent that does not see this conversation. You get its result, not its steps."
+    };
+    let mode = match row.background_mode {
+        BackgroundMode::Continuable => {
+            "By default it runs in the background and a notice brings you its answer."
+        }
+        BackgroundMode::OneShot => "By default this call waits for the answer.",
+    };
+    format!("{child} {mode}")
+}
+
+pub fn parameters(brain: &PluginState, row: &Row) -> Value {
+    let names = names(row.provider == brain.provider_name);
+    let properties: Map<_, _> =
+        names.into_iter().map(|name| (name.into(), parameter(name, brain, row))).collect();
+    json!({ "type": "object", "properties": properties, "required": ["description", "prompt"] })
+}
+
+/// The shape of [`super::Outcome`].
+pub fn output() -> Value {
+    let text = json!({ "type": "string" });
+    json!({
+        "type": "object",
+        "properties": {
+            "kind": { "type": "string", "enum": ["foreground", "continuable", "background"] },
+            "runId": text, "output": { "type": "array" }, "receipt": text, "subagentId": text, "jobId": text,
+        },
+        "required": ["kind"],
+        "additionalProperties": false,
+    })
+}
+
+/// An [`super::Outcome`] as the model reads it.
+pub fn render(outcome: &Value) -> String {
+    let field = |pointer| outcome.pointer(pointer).and_then(Value::as_str);
+    match (field("/subagentId"), field("/jobId")) {
+        (Some(child), _) => format!("started subagent {child}"),
+        (_, Some(job)) => format!("started background subagent job {job}"),
+        _ => [field("/output/0/text"), field("/receipt")]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join("\n\n"),
+    }
+}
+
+fn parameter(name: &str, brain: &PluginState, row: &Row) -> Value {
+    let text = |description: &str| json!({ "type": "string", "description": description });
+    let flag = |description: &str| json!({ "type": "boolean", "description": description });
+    let strings = json!({ "type": "array", "items": { "type": "string" } });
+    let list =
+        |description: &str| json!({ "type": "array", "items": strings["items"], "description": description });
+    match name {
+        "description" => text("3-5 words, for display."),
+        "prompt" => text("The complete task."),
+        "run_in_background" => flag(match row.background_mode {
+            BackgroundMode::Continuable => "Default true. False waits for the answer.",
+            BackgroundMode::OneShot => "Default false. True returns a job id for job_output.",
+        }),
+        "files" => {
+            list("Attach instead of retyping: workspace paths, src/a.rs:10-80, folders, globs, skill:<name>.")
+        }
+        "model" => text("Another model: id or provider/id."),
+        "persona" => text(&format!("System prompt: text or @preset:<id>{}.", hints(brain, row))),
+        "split" => flag("Read material over the input limit in parts, then merge."),
+        "subagent_id" => text("Follow up with this background child."),
+        "write_to" => list("Workspace files that it writes whole, so you need not."),
+        "checks" => list("Shell commands that must exit 0 on a copy before write_to lands. It gets 3 tries."),
+        "provider" => text("Another subagent provider, such as spawn or fork."),
+        "toolFilter" => json!({
+            "type": "object",
+            "properties": { "allow": strings, "deny": strings },
+            "description": "Tool names that the subagent keeps or loses.",
+        }),
+        _ => unreachable!("`names` lists no other parameter"),
+    }
+}
+
+fn hints(brain: &PluginState, row: &Row) -> String {
+    let mut ids = row.preset_hints.clone();
+    if ids.is_empty() {
+        let scene = brain.scene();
+        let users = scene.presets.users().map(|preset| preset.id);
+        ids.extend(users.filter(|id| id != BUILT_IN && id.len() <= MAX_HINT_CHARS).take(MAX_HINTS));
+    }
+    if ids.is_empty() { String::new() } else { format!(" ({})", ids.join(", ")) }
+}

@@ -1,0 +1,73 @@
+//! What comes back from a child, and the one-line receipt that goes with it.
+
+use std::fmt;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use tokio_util::sync::CancellationToken;
+
+use crate::failure::Result;
+use crate::text::{figure, one_line};
+
+/// Puts one self-contained question to a mind with no memory: a fresh DSH child, or the gateway itself.
+#[async_trait]
+pub trait ModelClient: Send + Sync {
+    /// `label` names the question for people. A cancelled question has stopped by the time this returns.
+    async fn ask(&self, label: &str, message: String, cancel: &CancellationToken) -> Result<Answer>;
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Answer {
+    pub text: String,
+    pub receipt: Receipt,
+    /// The session id of the DSH child that wrote it; empty on the command line.
+    pub child: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Receipt {
+    /// The model that was asked for.
+    pub asked: String,
+    /// The model that the gateway named in its reply, if it named one.
+    pub answered: Option<String>,
+    /// The size of the request; of the largest one, if there were several.
+    pub sent: usize,
+    pub limit: Option<usize>,
+    pub elapsed: Duration,
+    /// Anything else that the caller should know, a few words each.
+    pub notes: Vec<String>,
+}
+
+impl Receipt {
+    /// Accounts for an earlier request of the same job.
+    pub fn absorb(&mut self, earlier: Self) {
+        self.sent = self.sent.max(earlier.sent);
+        for note in earlier.notes {
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
+        }
+    }
+
+    /// The model that answered, with the one asked for if they differ.
+    pub fn model(&self) -> String {
+        match &self.answered {
+            Some(answered) if *answered != self.asked => {
+                format!("{} (asked for {})", one_line(answered, 100), self.asked)
+            }
+            _ => self.asked.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Receipt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[tabbit: {} · {}", self.model(), figure(self.sent))?;
+        if let Some(limit) = self.limit {
+            write!(f, " of {}", figure(limit))?;
+        }
+        write!(f, " chars sent · {:.1} s", self.elapsed.as_secs_f64())?;
+        self.notes.iter().try_for_each(|note| write!(f, " · {note}"))?;
+        f.write_str("]")
+    }
+}
