@@ -40,6 +40,10 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
+/// A placeholder that stands for none of the file's own secrets: it was altered, or copied from elsewhere.
+#[derive(Debug, PartialEq, Eq)]
+pub struct UnknownPlaceholder(pub String);
+
 /// Masks the texts of one call. Clones share their count.
 #[derive(Clone, Default)]
 pub struct Filter {
@@ -77,6 +81,17 @@ impl Filter {
         let added = masked.matches(MASK).count().saturating_sub(text.matches(MASK).count());
         self.masked.fetch_add(added, Ordering::Relaxed);
         masked.into()
+    }
+
+    /// `edited`, which a model wrote after reading `mask(original)`, with the secrets of `original` put back.
+    pub fn restore(&self, edited: &str, original: &str) -> Result<String, UnknownPlaceholder> {
+        if edited == self.mask(original) {
+            return Ok(original.into());
+        }
+        if edited.matches(MASK).count() > original.matches(MASK).count() {
+            return Err(UnknownPlaceholder(MASK.into()));
+        }
+        Ok(edited.into())
     }
 
     /// How many secrets have been masked so far.
