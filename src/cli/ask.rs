@@ -38,7 +38,7 @@ impl Program<'_> {
         let budget = brief.budget(&settings);
 
         let material = blocking(move || files::gather(&files)).await?;
-        let task = Task { prompt: task, material };
+        let task = Task::new(&task, material);
         let parts = if split {
             split::plan(&task, budget)?
         } else {

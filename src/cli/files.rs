@@ -1,12 +1,10 @@
 //! What `--file` attaches.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 use crate::failure::{Failure, Kind, Result};
-use crate::material::{MAX_UNITS, Material, Unfit, Workspace, without_dots};
+use crate::material::{Decoded, Lines, MAX_UNITS, Material, Workspace, decode, without_dots};
 use crate::paths;
 
 const STANDARD_INPUT: &str = "standard input";
@@ -50,7 +48,8 @@ fn attach(material: &mut Material, typed: &str) -> Result<()> {
 }
 
 fn standard_input() -> Result<String> {
-    let text = read_text(io::stdin()).map_err(|unfit| unfit.failure("Standard input"))?;
+    let Decoded { text, .. } =
+        decode(io::stdin(), Lines::ALL, MAX_UNITS).map_err(|unfit| unfit.failure("Standard input"))?;
     if text.trim().is_empty() {
         // Most likely the command before the pipe failed, and the answer would be about nothing.
         return Err(
@@ -60,37 +59,6 @@ fn standard_input() -> Result<String> {
     Ok(text)
 }
 
-fn read_text(source: impl Read) -> Result<String, Unfit> {
-    // One UTF-16 unit takes at most three bytes.
-    const MAX_BYTES: usize = 3 * MAX_UNITS;
-    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-    let mut bytes = Vec::new();
-    decoded.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.contains(&0) {
-        return Err(Unfit::Binary);
-    }
-    if bytes.len() > MAX_BYTES {
-        return Err(Unfit::TooLarge);
-    }
-    String::from_utf8(bytes).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        Unfit::NotUtf8 { line: valid.split(|&byte| byte == b'\n').count() }
-    })
-}
-
 fn usage(message: String) -> Failure {
     Failure::new(Kind::Usage, message)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn piped_text_is_decoded_and_anything_else_is_refused() {
-        assert_eq!(read_text(&b"\xff\xfeh\0i\0"[..]).unwrap(), "hi");
-        assert!(matches!(read_text(&b"a\n\xe9\n"[..]), Err(Unfit::NotUtf8 { line: 2 })));
-        assert!(matches!(read_text(&b"a\0"[..]), Err(Unfit::Binary)));
-        assert!(matches!(read_text(io::repeat(b'y')), Err(Unfit::TooLarge)));
-    }
 }

@@ -8,12 +8,13 @@ mod tests;
 mod walk;
 mod workspace;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 pub use attachment::{Attachment, fence_length};
 use pattern::Pattern;
-pub use read::{Lines, Unfit, read};
+pub use read::{Decoded, Encoding, Lines, Unfit, decode, read};
 pub use workspace::{Place, Workspace, without_dots};
 
 use crate::failure::{Failure, Kind, Result};
@@ -32,6 +33,11 @@ pub struct Task {
 }
 
 impl Task {
+    /// Masks the prompt with the material's filter.
+    pub fn new(prompt: &str, material: Material) -> Self {
+        Self { prompt: material.secrets.mask(prompt).into_owned(), material }
+    }
+
     pub fn message(&self) -> String {
         self.material.attachments().fold(self.prompt.clone(), |message, file| message + &file.framed())
     }
@@ -74,10 +80,11 @@ impl Material {
 
     /// Attaches text that is not a workspace file, such as a skill or standard input.
     pub fn attach_text(&mut self, name: String, text: String) -> Result<()> {
+        read::vet(&text, self.room()).map_err(|unfit| unfit.failure(&name))?;
+        let text = self.masked(text);
         if self.attachments().any(|known| known.name == name && known.text == text) {
             return Ok(());
         }
-        read::vet(&text, self.room()).map_err(|unfit| unfit.failure(&name))?;
         self.push(Attachment::whole(name, text));
         Ok(())
     }
@@ -109,7 +116,7 @@ impl Material {
             return Ok(());
         }
         self.release(file, lines);
-        let text = read(file, lines, self.room())?;
+        let text = self.masked(read(file, lines, self.room())?.text);
         self.taken.entry(file.path.clone()).or_default().push((lines, self.entries.len()));
         self.skipped.remove(&file.name);
         let first_line = (lines != Lines::ALL).then_some(lines.first);
@@ -143,13 +150,20 @@ impl Material {
         }
     }
 
+    fn masked(&self, text: String) -> String {
+        match self.secrets.mask(&text) {
+            Cow::Borrowed(_) => text,
+            Cow::Owned(masked) => masked,
+        }
+    }
+
     fn push(&mut self, attachment: Attachment) {
         self.units += units(&attachment.text);
         self.entries.push(Some(attachment));
     }
 
     fn room(&self) -> usize {
-        MAX_UNITS - self.units
+        MAX_UNITS.saturating_sub(self.units)
     }
 }
 

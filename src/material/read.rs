@@ -72,8 +72,22 @@ impl From<io::Error> for Unfit {
     }
 }
 
-/// Reads no further than it must, and holds little more than `room` characters at any time.
-pub fn read(file: &Place, lines: Lines, room: usize) -> Result<String, Unfit> {
+/// A text without its byte order mark, and not yet masked.
+#[derive(Debug)]
+pub struct Decoded {
+    pub text: String,
+    pub encoding: Encoding,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Utf8,
+    Utf8WithBom,
+    Utf16,
+}
+
+/// Decodes a file, unless it is one that is never sent.
+pub fn read(file: &Place, lines: Lines, room: usize) -> Result<Decoded, Unfit> {
     if file.is_credential() {
         return Err(Unfit::Credential);
     }
@@ -81,7 +95,17 @@ pub fn read(file: &Place, lines: Lines, room: usize) -> Result<String, Unfit> {
     if !file.path.metadata()?.is_file() {
         return Err(Unfit::Special);
     }
-    let source = File::open(&file.path)?;
+    decode(File::open(&file.path)?, lines, room)
+}
+
+/// Reads no further than it must, and holds little more than `room` characters at any time.
+pub fn decode(source: impl Read, lines: Lines, room: usize) -> Result<Decoded, Unfit> {
+    let mut source = BufReader::new(source);
+    let encoding = match source.fill_buf()? {
+        [0xEF, 0xBB, 0xBF, ..] => Encoding::Utf8WithBom,
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => Encoding::Utf16,
+        _ => Encoding::Utf8,
+    };
     let mut reader =
         BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source));
     let (mut before, mut kept, mut line) = (Vec::new(), Vec::new(), 1);
@@ -99,7 +123,7 @@ pub fn read(file: &Place, lines: Lines, room: usize) -> Result<String, Unfit> {
             before.drain(..LOOK_BACK);
         }
         // One UTF-16 unit takes at most three bytes.
-        if kept.len() > 3 * room {
+        if kept.len() / 3 > room {
             return Err(Unfit::TooLarge);
         }
     }
@@ -115,7 +139,7 @@ pub fn read(file: &Place, lines: Lines, room: usize) -> Result<String, Unfit> {
     if !before.is_empty() && PRIVATE_KEY.is_match(&(String::from_utf8_lossy(&before) + text.as_str())) {
         return Err(Unfit::PrivateKey);
     }
-    Ok(text)
+    Ok(Decoded { text, encoding })
 }
 
 pub(super) fn vet(text: &str, room: usize) -> Result<(), Unfit> {

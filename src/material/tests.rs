@@ -252,6 +252,28 @@ fn byte_order_marks_are_decoded_and_other_encodings_are_named() {
 }
 
 #[test]
+fn piped_text_is_decoded_and_anything_else_is_refused() {
+    let piped = |source: &mut dyn std::io::Read| decode(source, Lines::ALL, 100);
+    let utf16 = piped(&mut &b"\xff\xfeh\0i\0"[..]).unwrap();
+    assert_eq!((utf16.text.as_str(), utf16.encoding), ("hi", Encoding::Utf16));
+    assert!(matches!(piped(&mut &b"a\n\xe9\n"[..]), Err(Unfit::NotUtf8 { line: 2 })));
+    assert!(matches!(piped(&mut &b"a\0"[..]), Err(Unfit::Binary)));
+    assert!(matches!(piped(&mut std::io::repeat(b'y')), Err(Unfit::TooLarge)));
+}
+
+#[test]
+fn the_prompt_and_every_attachment_are_masked() {
+    let secret = "correct-horse-9-battery";
+    let project = Project::with(&[("a", &format!("1\n{secret}\n")), ("b", secret)]);
+    let mut material = Material::new(Filter::new(None, &[secret.into()]));
+    material.attach(&Workspace::open(&project.path("")).unwrap(), &["a:2".into(), "b".into()]).unwrap();
+    material.attach_text("stdin".into(), secret.into()).unwrap();
+    let task = Task::new(secret, material);
+    assert!(!task.message().contains(secret), "{}", task.message());
+    assert_eq!(task.material.attachments().count(), 3);
+}
+
+#[test]
 fn a_million_characters_fit_and_one_more_does_not() {
     let project = Project::with(&[("full", &"中".repeat(MAX_UNITS)), ("one", "x")]);
     let mut full = project.attach(&["full"]).unwrap();

@@ -96,7 +96,7 @@ pub async fn call(
     let material = gather(&arguments.files, &caller, &*parent, cancel).await?;
     let (label, attached) = (arguments.label(), material.note());
     let call = Call { brain, parent, caller, label, in_background, background_mode, attached };
-    let task = Task { prompt: arguments.prompt.clone(), material };
+    let task = Task::new(&arguments.prompt, material);
     if is_ours {
         call.think(arguments, task, cancel).await
     } else {
