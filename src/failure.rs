@@ -14,11 +14,23 @@ pub enum Kind {
     Key,
     /// The call cannot be carried out as written.
     Usage,
-    /// Over our limit, or refused by the gateway for what may be its size. Sending it again cannot help.
+    /// Surely too large: over our limit, or refused or cut by the gateway for its size.
     TooLarge,
+    /// The account behind the gateway has no quota left, at least for this model.
+    QuotaSpent,
+    /// The gateway does not serve this model.
+    ModelUnavailable,
+    /// Tabbit's 492, which does not say whether quota, size or model is the cause.
+    Declined,
+    /// The gateway is overloaded, limits our rate, or is still loading its model.
+    Busy,
+    /// The gateway broke off, fell silent or had an error of its own.
+    Interrupted,
+    /// The answer was cut at the model's token limit.
+    TokenLimit,
     /// The gateway is down and was not started.
     Unreachable,
-    /// The model gave no whole, usable answer.
+    /// The model gave no whole, usable answer, for any other reason.
     NoAnswer,
     /// DSH or the operating system refused.
     Host,
@@ -29,15 +41,25 @@ impl Kind {
     /// The error code that DSH logs. It retries only its own codes, so it never multiplies our retries.
     pub fn code(self) -> &'static str {
         match self {
-            Self::Settings => "TABBIT_SETTINGS",
+            Self::Settings | Self::ModelUnavailable => "TABBIT_SETTINGS",
             Self::Key => "TABBIT_KEY",
             Self::Usage => "TABBIT_USAGE",
             Self::TooLarge => "TABBIT_REFUSED",
             Self::Unreachable => "TABBIT_UNREACHABLE",
-            Self::NoAnswer => "TABBIT_NO_ANSWER",
+            Self::QuotaSpent
+            | Self::Declined
+            | Self::Busy
+            | Self::Interrupted
+            | Self::TokenLimit
+            | Self::NoAnswer => "TABBIT_NO_ANSWER",
             Self::Host => "TABBIT_HOST",
             Self::Cancelled => "TABBIT_CANCELLED",
         }
+    }
+
+    /// Whether the same request may well succeed if it is sent again.
+    pub fn is_passing(self) -> bool {
+        matches!(self, Self::Busy | Self::Interrupted)
     }
 }
 

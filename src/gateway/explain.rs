@@ -24,12 +24,12 @@ impl Gateway {
             Fault::Unanswered(cause) => self.unreachable(&Absence::Obstructed(cause)),
             Fault::Silent => {
                 let ms = self.settings.request_timeout.as_millis().separate_with_commas();
-                self.no_answer(&format!("was silent for {ms} ms."))
+                self.failure(Kind::Interrupted, &format!("was silent for {ms} ms."))
                     .help("If the model needs longer to think, raise requestTimeoutMs.")
             }
             Fault::Cut(cause) => {
                 let cause = cause.map(|cause| format!(" ({cause})")).unwrap_or_default();
-                self.no_answer(&format!("broke off before the answer was complete{cause}."))
+                self.failure(Kind::Interrupted, &format!("broke off before the answer was complete{cause}."))
                     .help("Try again. If it happens again, check the gateway's log or change agentModel.")
             }
             Fault::Empty => {
@@ -39,7 +39,7 @@ impl Gateway {
                 .no_answer("gave reasoning but an empty answer.")
                 .help("Try again with a smaller task, or change agentModel."),
             Fault::TokenLimit => self
-                .no_answer("stopped at the model's token limit.")
+                .failure(Kind::TokenLimit, "stopped at the model's token limit.")
                 .help("Ask for a shorter answer, raise the gateway's own limit, or change agentModel."),
             Fault::Stopped(reason) => self
                 .no_answer(&format!("ended the answer early, with the finish reason{}", self.quote(&reason)))
@@ -85,13 +85,18 @@ impl Gateway {
         let code = response.code().map(|code| format!(" (code {code})")).unwrap_or_default();
         let cause = response.cause();
         let kind = match cause {
-            Cause::Refused | Cause::TooLong => Kind::TooLarge,
+            Cause::TooLong => Kind::TooLarge,
+            Cause::Refused => Kind::Declined,
+            Cause::Quota => Kind::QuotaSpent,
+            Cause::Model => Kind::ModelUnavailable,
+            Cause::Busy | Cause::Loading => Kind::Busy,
+            Cause::Other if response.status.is_none_or(|status| status >= 500) => Kind::Interrupted,
             Cause::Key => Kind::Key,
-            Cause::Model | Cause::Moved | Cause::Path => Kind::Settings,
+            Cause::Moved | Cause::Path => Kind::Settings,
             _ => Kind::NoAnswer,
         };
         let what = format!("{how}{code}{}", self.quote(&response.words));
-        Failure { kind, ..self.no_answer(&what) }.help(self.remedy(cause))
+        self.failure(kind, &what).help(self.remedy(cause))
     }
 
     fn remedy(&self, cause: Cause) -> String {
@@ -121,7 +126,11 @@ impl Gateway {
     }
 
     fn no_answer(&self, what: &str) -> Failure {
-        Failure::new(Kind::NoAnswer, format!("The gateway at {} {what}", self.address()))
+        self.failure(Kind::NoAnswer, what)
+    }
+
+    fn failure(&self, kind: Kind, what: &str) -> Failure {
+        Failure::new(kind, format!("The gateway at {} {what}", self.address()))
     }
 
     /// Ends a sentence with the gateway's words: on one line, of bounded length and without the key.

@@ -97,7 +97,7 @@ async fn an_error_frame_is_a_failure_even_when_a_normal_stop_follows() {
     let error = data(json!({ "error": { "message": "upstream reset" } }));
     let failure = failure(stream([text("Half an"), error, finish("stop"), done()])).await;
     assert_says(&failure, &["upstream reset", "agentModel"]);
-    assert_eq!((failure.kind, &*failure.partial), (Kind::NoAnswer, "Half an"));
+    assert_eq!((failure.kind, &*failure.partial), (Kind::Interrupted, "Half an"));
 }
 
 #[tokio::test]
@@ -106,7 +106,7 @@ async fn code_492_is_never_sent_again_under_any_status() {
     let plain = [200, 429, 502, 503].map(|status| http(status, &body.to_string()));
     for reply in plain.into_iter().chain([stream([data(&body), finish("stop"), done()])]) {
         let failure = failure(reply).await;
-        assert_eq!(failure.kind, Kind::TooLarge);
+        assert_eq!(failure.kind, Kind::Declined);
         assert_says(&failure, &["额度不足", "492", "quota", "inputLimitChars"]);
     }
 }
