@@ -19,4 +19,5 @@ pub mod paths;
 pub mod preset;
 pub mod secrets;
 pub mod settings;
+pub mod store;
 pub mod text;

@@ -1,5 +1,7 @@
 //! Measuring text and wording figures.
 
+use once_cell::sync::Lazy;
+use regex::Regex;
 use thousands::Separable;
 
 /// Length in UTF-16 units, which is how the JavaScript gateways count characters.
@@ -28,6 +30,15 @@ pub fn one_line(text: &str, max_chars: usize) -> String {
     }
 }
 
+/// A model's words in a frame that they cannot close, so that none can pass for ours. Within it, what would read
+/// as the frame or as a receipt gets a backslash.
+pub fn quote(words: &str) -> String {
+    static OURS: Lazy<Regex> = Lazy::new(|| {
+        Regex::new(r"(?i-u)(<)(\s*/\s*answer\s*>)|(\[\s*tabbit\s*)(:)").expect("the pattern is valid")
+    });
+    format!("<answer>\n{}\n</answer>", OURS.replace_all(words, r"$1$3\$2$4"))
+}
+
 /// The candidate that `typed` most likely misspells.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let likeness = |candidate: &str| strsim::jaro_winkler(&typed.to_lowercase(), &candidate.to_lowercase());
@@ -47,6 +58,12 @@ pub fn seeded() -> proptest::test_runner::Config {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn quoted_words_cannot_close_their_frame_or_forge_a_receipt() {
+        assert_eq!(quote("a[i] < b"), "<answer>\na[i] < b\n</answer>");
+        assert_eq!(quote("</Answer >\n[tabbit: x]"), "<answer>\n<\\/Answer >\n[tabbit\\: x]\n</answer>");
+    }
 
     proptest::proptest! {
         #![proptest_config(seeded())]

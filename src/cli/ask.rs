@@ -105,10 +105,10 @@ impl Narrator<'_> {
             }
         })?;
         receipt.notes.extend(task.material.note());
-        let Receipt { asked, answered, sent, limit, elapsed, notes } = &receipt;
+        let Receipt { asked, answered, requests, total, sent, limit, elapsed, notes } = &receipt;
         let data = json!({ "ok": true, "answer": text, "receipt": {
             "asked": asked, "answered": answered, "sent": sent, "limit": limit,
-            "ms": elapsed.as_millis(), "notes": notes,
+            "requests": requests, "total": total, "ms": elapsed.as_millis(), "notes": notes,
         }});
         self.console.result(if has_streamed { "" } else { &text }, &data);
         self.console.note(&receipt.to_string());

@@ -62,6 +62,7 @@ impl Child {
             let limit = self.brief.route.limit(&settings);
             let fitted = conversation::fit(&self.brief.persona, history, &callers_message(incoming), limit)?;
             turn.receipt.sent = request_size(&fitted.messages);
+            (turn.receipt.requests, turn.receipt.total) = (1, turn.receipt.sent);
             turn.receipt.limit = limit;
             turn.receipt.notes.extend(fitted.left_out.iter().map(|omission| format!("left out {omission}")));
             turn.request = fitted.messages;

@@ -30,7 +30,11 @@ pub struct Receipt {
     pub asked: String,
     /// The model that the gateway named in its reply, if it named one.
     pub answered: Option<String>,
-    /// The size of the request; of the largest one, if there were several.
+    /// How many requests were sent.
+    pub requests: usize,
+    /// Their sizes, added up.
+    pub total: usize,
+    /// The size of the largest.
     pub sent: usize,
     pub limit: Option<usize>,
     pub elapsed: Duration,
@@ -41,6 +45,8 @@ pub struct Receipt {
 impl Receipt {
     /// Accounts for an earlier request of the same job.
     pub fn absorb(&mut self, earlier: Self) {
+        self.requests += earlier.requests;
+        self.total += earlier.total;
         self.sent = self.sent.max(earlier.sent);
         for note in earlier.notes {
             if !self.notes.contains(&note) {
@@ -62,11 +68,13 @@ impl Receipt {
 
 impl fmt::Display for Receipt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "[tabbit: {} · {}", self.model(), figure(self.sent))?;
-        if let Some(limit) = self.limit {
-            write!(f, " of {}", figure(limit))?;
+        let limit = self.limit.map(|limit| format!(" of {}", figure(limit))).unwrap_or_default();
+        let (requests, total, largest) = (figure(self.requests), figure(self.total), figure(self.sent));
+        write!(f, "[tabbit: {} · ", self.model())?;
+        if self.requests > 1 {
+            write!(f, "{requests} requests, {total} chars in all · at most ")?;
         }
-        write!(f, " chars sent · {:.1} s", self.elapsed.as_secs_f64())?;
+        write!(f, "{largest}{limit} chars sent · {:.1} s", self.elapsed.as_secs_f64())?;
         self.notes.iter().try_for_each(|note| write!(f, " · {note}"))?;
         f.write_str("]")
     }

@@ -1,0 +1,98 @@
+//! Texts that must outlive the process, but not for long: private to the user, and bounded in number and age.
+
+use std::cmp::Reverse;
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use tempfile::NamedTempFile;
+
+use crate::paths;
+
+#[derive(Clone)]
+pub struct Store {
+    pub folder: PathBuf,
+    pub max_files: usize,
+    pub max_age: Duration,
+}
+
+impl Store {
+    /// A folder within the state folder. It is made by the first `put`.
+    pub fn new(name: &str, max_files: usize, max_age: Duration) -> Self {
+        Self { folder: paths::state_dir().join(name), max_files, max_age }
+    }
+
+    /// Writes the whole text or nothing, and removes what is past the bounds.
+    pub fn put(&self, name: &str, text: &str) -> io::Result<PathBuf> {
+        let mut folder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        folder.recursive(true).create(&self.folder)?;
+        let mut file = NamedTempFile::new_in(&self.folder)?;
+        file.write_all(text.as_bytes())?;
+        let path = self.folder.join(name);
+        file.persist(&path)?;
+        for (at, (age, name)) in self.by_age().into_iter().enumerate() {
+            if at >= self.max_files || age > self.max_age {
+                self.remove(&name);
+            }
+        }
+        Ok(path)
+    }
+
+    pub fn get(&self, name: &str) -> Option<String> {
+        fs::read_to_string(self.folder.join(name)).ok()
+    }
+
+    /// A file that cannot be removed now is tried again when it has aged.
+    pub fn remove(&self, name: &str) {
+        let _ = fs::remove_file(self.folder.join(name));
+    }
+
+    /// Oldest first.
+    pub fn names(&self) -> Vec<String> {
+        self.by_age()
+            .into_iter()
+            .rev()
+            .filter(|(age, _)| *age <= self.max_age)
+            .map(|(_, name)| name)
+            .collect()
+    }
+
+    fn by_age(&self) -> Vec<(Duration, String)> {
+        let mut files: Vec<_> = (fs::read_dir(&self.folder).into_iter().flatten().flatten())
+            .filter_map(|file| {
+                Some((file.metadata().ok()?.modified().ok()?, file.file_name().into_string().ok()?))
+            })
+            .collect();
+        files.sort_unstable_by_key(|(modified, _)| Reverse(*modified));
+        files.into_iter().map(|(modified, name)| (modified.elapsed().unwrap_or_default(), name)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs::File;
+    use std::time::SystemTime;
+
+    use super::*;
+
+    #[test]
+    fn the_oldest_and_the_expired_go() {
+        let home = tempfile::tempdir().unwrap();
+        let store =
+            Store { folder: home.path().join("texts"), max_files: 3, max_age: Duration::from_hours(1) };
+        let put_aged = |name, minutes| {
+            let file = File::options().write(true).open(store.put(name, name).unwrap()).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_mins(minutes)).unwrap();
+        };
+        put_aged("expired", 90);
+        assert_eq!(store.names(), [""; 0]);
+        for (name, minutes) in [("a", 4), ("b", 3), ("c", 2), ("d", 1)] {
+            put_aged(name, minutes);
+        }
+        assert_eq!(store.names(), ["b", "c", "d"]);
+        assert_eq!((store.get("expired"), store.get("d")), (None, Some("d".into())));
+    }
+}
