@@ -4,4 +4,5 @@ pub mod answer;
 pub mod budget;
 pub mod conversation;
 pub mod draft;
+pub mod need;
 pub mod split;

@@ -1,39 +1,64 @@
 //! One named text, and the frame in which a model sees it.
 
+use std::borrow::Cow;
+
+use super::Lines;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Attachment {
     pub name: String,
     /// Set when the text is only some lines of its source.
     pub first_line: Option<usize>,
     pub text: String,
+    /// Whether the frame puts `12|` before line 12.
+    pub numbered: bool,
 }
 
 impl Attachment {
     pub fn whole(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), first_line: None, text: text.into() }
+        Self { name: name.into(), first_line: None, text: text.into(), numbered: false }
     }
 
     /// `src/a.rs`, or `src/a.rs:10-80` for an excerpt.
     pub fn title(&self) -> String {
-        // A name with a line break in it could pass for text outside the frame.
-        let name = self.name.replace(char::is_control, "\u{FFFD}");
-        match (self.first_line, self.text.lines().count()) {
-            (None, _) => name,
-            (Some(line), 0 | 1) => format!("{name}:{line}"),
-            (Some(first), lines) => format!("{name}:{first}-{}", first + lines - 1),
+        let name = printable(&self.name);
+        match self.first_line {
+            None => name,
+            Some(first) => {
+                let last = first + self.text.lines().count().saturating_sub(1);
+                format!("{name}:{}", Lines { first, last })
+            }
         }
     }
 
     /// A blank line, the title, and the text in a fence that nothing in it can close.
     pub fn framed(&self) -> String {
-        let longest_run = self.text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+        self.frame(self.numbered)
+    }
+
+    pub(super) fn frame(&self, numbered: bool) -> String {
+        let text = if numbered { Cow::Owned(self.with_numbers()) } else { Cow::Borrowed(&self.text) };
+        let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat(fence_length(longest_run));
-        let line_end = if self.text.is_empty() || self.text.ends_with('\n') { "" } else { "\n" };
-        format!("\n\n### {}\n{fence}\n{}{line_end}{fence}", self.title(), self.text)
+        let line_end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+        format!("\n\n### {}\n{fence}\n{text}{line_end}{fence}", self.title())
+    }
+
+    fn with_numbers(&self) -> String {
+        let mut numbered = String::new();
+        for (line, number) in self.text.split_inclusive('\n').zip(self.first_line.unwrap_or(1)..) {
+            numbered.extend([&number.to_string(), "|", line]);
+        }
+        numbered
     }
 }
 
 /// The backticks needed to fence a text that holds this many in a row.
 pub fn fence_length(longest_run: usize) -> usize {
     (longest_run + 1).max(3)
+}
+
+/// A name with a line break in it could pass for our own words.
+pub(super) fn printable(name: &str) -> String {
+    name.replace(char::is_control, "\u{FFFD}")
 }

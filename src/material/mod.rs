@@ -1,10 +1,19 @@
 //! What a caller attaches to a task. All of it leaves the machine, so all of it passes through here.
 
 mod attachment;
+mod entry;
+mod library;
+mod lines;
+mod outline;
 mod pattern;
+mod rank;
 mod read;
+mod scope;
+mod source;
+mod supply;
 #[cfg(test)]
 mod tests;
+mod view;
 mod walk;
 mod workspace;
 
@@ -13,8 +22,16 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 pub use attachment::{Attachment, fence_length};
+pub use entry::Entry;
+pub use library::Library;
+pub use lines::Lines;
 use pattern::Pattern;
-pub use read::{Decoded, Encoding, Lines, Unfit, decode, read};
+pub use rank::Query;
+pub use read::{Decoded, Encoding, Unfit, decode, read};
+pub use scope::Scope;
+pub use source::Source;
+pub use supply::Supply;
+pub use view::View;
 pub use workspace::{Place, Workspace, without_dots};
 
 use crate::failure::{Failure, Kind, Result};
@@ -120,7 +137,7 @@ impl Material {
         self.taken.entry(file.path.clone()).or_default().push((lines, self.entries.len()));
         self.skipped.remove(&file.name);
         let first_line = (lines != Lines::ALL).then_some(lines.first);
-        self.push(Attachment { name: file.name.clone(), first_line, text });
+        self.push(Attachment { name: file.name.clone(), first_line, text, numbered: false });
         Ok(())
     }
 

@@ -5,28 +5,13 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::{MAX_UNITS, Place};
+use super::{Lines, MAX_UNITS, Place};
 use crate::failure::{Failure, Kind};
 use crate::secrets::PRIVATE_KEY;
 use crate::text::{count, figure, units};
 
 /// Longer than any private key, so that a range cannot start inside one unnoticed.
 const LOOK_BACK: usize = 16 * 1024;
-
-/// Counted from 1, both ends included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lines {
-    pub first: usize,
-    pub last: usize,
-}
-
-impl Lines {
-    pub const ALL: Self = Self { first: 1, last: usize::MAX };
-
-    pub(super) fn covers(self, other: Self) -> bool {
-        self.first <= other.first && other.last <= self.last
-    }
-}
 
 /// Why a file is not sent. A file named outright is refused for it, and one that was only matched is skipped.
 #[derive(Debug)]

@@ -29,8 +29,12 @@ pub fn pack<'a>(
 }
 
 fn cut(whole: &Attachment, room: usize) -> Option<Vec<Attachment>> {
-    let piece =
-        |line, text: &str| Attachment { name: whole.name.clone(), first_line: Some(line), text: text.into() };
+    let piece = |line, text: &str| Attachment {
+        name: whole.name.clone(),
+        first_line: Some(line),
+        text: text.into(),
+        numbered: whole.numbered,
+    };
     let mut line = whole.first_line.unwrap_or(1);
     // Two lines from the end of the text have the widest title that any piece can have.
     let widest_frame = units(&piece(line + whole.text.len(), "\n\n").framed());

@@ -137,7 +137,7 @@ proptest! {
         first_line in prop::option::of(1..2_000usize),
         room in 50..400usize,
     ) {
-        let name = |(at, text): (usize, String)| Attachment { name: at.to_string(), first_line, text };
+        let name = |(at, text): (usize, String)| Attachment { name: at.to_string(), first_line, text, numbered: false };
         let files: Vec<_> = texts.into_iter().enumerate().map(name).collect();
         let groups = pack::pack(&files, room).unwrap();
         assert!(groups.iter().all(|group| group.iter().map(|piece| units(&piece.framed())).sum::<usize>() <= room));
