@@ -1,7 +1,9 @@
 //! Checked drafts: the child writes whole files, the parent's tools check them, and only what passed lands.
 
 mod land;
+mod loss;
 mod mirror;
+mod names;
 mod output;
 mod prompt;
 mod reply;

@@ -3,21 +3,9 @@
 use once_cell::sync::Lazy;
 use regex::Regex;
 
+use super::loss::{self, Made};
 use super::output::head;
 use super::target::Target;
-
-/// A remark that stands in for code: `// ... existing code ...`, `# rest of the file unchanged`.
-static PLACEHOLDER: Lazy<Regex> = Lazy::new(|| {
-    let pattern = r"(?xi) ^\s* (?: (?://|\#|/\*|\{/\*|<!--|--|;|\(|\[)[\s*(\[]* (?:\.{3}|…)? | \.{3}\s | … ) [\s(\[]* (?:
-          (?:keep\s)? (?:the\s)? (?:rest|remainder|remaining|other|existing|previous|everything\selse) (?:\s\w+){0,6}
-            [\s(]+ (?:unchanged|the\ssame|omitted|as\sbefore|as\sis|here|\.{3}|…)
-        | (?:rest|remainder) \sof\s (?:the\s)? (?:file|code|class|function|implementation)
-        | (?:existing|previous|unchanged) \s code (?:\.{3}|…)
-        | (?:\w+\s){0,4} omitted\sfor\sbrevity
-        | (?:其余|其他|其它|剩余|原有|以下) .{0,12} (?:不变|省略|同上)
-    ) \W* $";
-    Regex::new(pattern).expect("the pattern is valid")
-});
 
 /// A line that is only a name: `### a.rs`, `**File: a.rs**`, `1. a.rs (new):`.
 static HEADING: Lazy<Regex> = Lazy::new(|| {
@@ -114,13 +102,8 @@ impl Block<'_> {
         if patches.contains(&self.info) && !patches.iter().any(|extension| name.ends_with(extension)) {
             return Err(format!("It gives a diff of {name}, not its whole text."));
         }
-        if self.text.trim().is_empty() && !original.trim().is_empty() {
-            return Err(format!("Its code block for {name} is empty."));
-        }
-        match self.text.lines().find(|line| PLACEHOLDER.is_match(line) && !original.contains(line.trim())) {
-            Some(line) => Err(format!("It leaves out part of {name}: \"{}\".", head(line.trim(), 80))),
-            None => Ok(()),
-        }
+        loss::of(original, &self.text, Made::Whole)
+            .map_or(Ok(()), |loss| Err(format!("In {name} it {loss}.")))
     }
 }
 
@@ -180,8 +163,7 @@ mod tests {
     use crate::text::seeded;
 
     fn read(reply: &str, names: &[&str]) -> Result<Vec<String>, String> {
-        let targets: Vec<_> =
-            names.iter().map(|name| Target::sample(name, Some("// rest unchanged\n"))).collect();
+        let targets: Vec<_> = names.iter().map(|name| Target::sample(name, Some("old\n"))).collect();
         parse(reply, &targets)
     }
 
@@ -230,38 +212,13 @@ mod tests {
             ("File: LICENSE\n```\nx\n```", "names LICENSE"),
             ("Save this as `b.js`:\n```\nx\n```", "names b.js"),
             ("```diff\n-x\n+y\n```", "a diff"),
-            ("```\n```", "is empty"),
+            ("```\n```", "drops 1 of"),
         ] {
             assert!(read(reply, &["a.js"]).unwrap_err().contains(words), "{reply}");
         }
         assert!(
             read("### a.js\n```\nx\n```", &["a.js", "b.js"]).unwrap_err().contains("no code block for b.js")
         );
-    }
-
-    #[test]
-    fn placeholders_are_told_from_code() {
-        let accepts = |line: &str| read(&format!("```\nx\n{line}\n```"), &["a.js"]).is_ok();
-        for placeholder in [
-            "  // ... existing code ...",
-            "# ... rest of the file unchanged",
-            "/* other methods remain the same */",
-            "... (rest unchanged)",
-            "<!-- rest of the code -->",
-            "// tests omitted for brevity",
-            "// ... 其余代码保持不变",
-        ] {
-            assert!(!accepts(placeholder), "{placeholder}");
-        }
-        for code in [
-            "...rest,",
-            "[...existing]",
-            "    ...",
-            "// rest unchanged",
-            "// The rest of the line is a comment.",
-        ] {
-            assert!(accepts(code), "{code}");
-        }
     }
 
     proptest::proptest! {

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use super::scratch;
+use super::{names, scratch};
 use crate::diff::{Change, changes};
 use crate::failure::{Failure, Kind, Result};
 use crate::material::{self, Lines, MAX_UNITS, Place, Unfit, Workspace};
@@ -22,8 +22,13 @@ pub struct Target {
 impl Target {
     pub fn open_all(workspace: &Workspace, typed: &[String]) -> Result<Vec<Self>> {
         let mut targets: Vec<Self> = Vec::new();
-        for typed in typed {
-            let target = Self::open(workspace, typed.trim())?;
+        let exists = |path: &str| workspace.locate(path).is_ok_and(|place| place.path.exists());
+        let mut paths = Vec::new();
+        for entry in typed {
+            paths.extend(names::split(entry, &exists).ok_or_else(|| refusal(entry, "is not one path"))?);
+        }
+        for typed in &paths {
+            let target = Self::open(workspace, typed)?;
             let path = &target.place.path;
             let mut others = targets.iter().map(|other| &other.place.path);
             match others.find(|other| other.starts_with(path) || path.starts_with(other)) {

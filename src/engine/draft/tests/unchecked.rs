@@ -72,7 +72,7 @@ async fn an_unusable_reply_is_sent_back() {
     let parent = Parent::with(&[("a", "old\n")]);
     let child = Child::saying([block("new\n// ... rest unchanged"), block("new")]);
     assert!(parent.draft(&["a"], &[], &child).await.unwrap().text.contains("in 2 rounds"));
-    assert!(child.asked.lock()[1].contains("It leaves out part of a"));
+    assert!(child.asked.lock()[1].contains("in place of 1 line"));
 }
 
 #[tokio::test]
