@@ -8,6 +8,8 @@ use parking_lot::Mutex;
 use tracing_subscriber::filter::dynamic_filter_fn;
 use tracing_subscriber::prelude::*;
 
+use crate::secrets::Filter;
+
 /// At this size the log moves to `<name>.1`, replacing the one before.
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -34,7 +36,8 @@ struct Appender;
 
 impl Write for Appender {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        LOG.lock().as_deref().map_or(Ok(()), |path| append(path, line))?;
+        let masked = Filter::default().mask(&String::from_utf8_lossy(line)).into_owned();
+        LOG.lock().as_deref().map_or(Ok(()), |path| append(path, masked.as_bytes()))?;
         Ok(line.len())
     }
 

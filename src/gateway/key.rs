@@ -1,11 +1,11 @@
 //! The gateway's key: how it is sent, and how it is kept out of messages.
 
+use std::slice;
+
 use reqwest::RequestBuilder;
 
 use crate::failure::{Failure, Kind, Result};
-
-/// Anything shorter is a placeholder, and hiding it would garble ordinary words.
-const SHORTEST_SECRET: usize = 4;
+use crate::secrets::Filter;
 
 #[derive(Clone, Default)]
 pub struct Key(String);
@@ -41,11 +41,8 @@ impl Key {
         }
     }
 
+    /// Masks what a gateway said or printed, which may repeat this key or any other secret.
     pub fn redact(&self, text: &str) -> String {
-        redact(text, &self.0)
+        Filter::new(None, slice::from_ref(&self.0)).mask(text).into()
     }
-}
-
-pub fn redact(text: &str, secret: &str) -> String {
-    if secret.len() < SHORTEST_SECRET { text.into() } else { text.replace(secret, "[hidden]") }
 }

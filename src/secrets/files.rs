@@ -1,27 +1,12 @@
-//! Telling credentials from ordinary files, by name and by content.
+//! Telling credential files from ordinary ones, by name.
+//!
+//! Every name in a workspace passes through here, and the program starts afresh for each call, so these are
+//! plain comparisons with nothing to compile.
 
 use std::path::Path;
 
-use globset::{GlobBuilder, GlobSet};
 use once_cell::sync::Lazy;
 use regex::Regex;
-
-static NAMES: Lazy<GlobSet> = Lazy::new(|| {
-    anywhere(&[
-        "{.env,.env[._-]*,*.env,.envrc,.flaskenv,.dev.vars,.dev.vars.*}",
-        "id_{rsa,dsa,ecdsa,ed25519}{,_sk}",
-        "*.{pem,key,p8,p12,pfx,ppk,jks,keystore,kdbx,keytab,tfvars,tfstate,tfstate.backup}",
-        "{.npmrc,.pypirc,.netrc,_netrc,.git-credentials,.pgpass,.my.cnf,.htpasswd,.vault-token,.s3cfg}",
-        "{,.}{credentials,secrets}{,.json,.yaml,.yml,.toml,.ini}",
-        "{client_secret*.json,application_default_credentials.json,kubeconfig,*.kubeconfig}",
-        "{.ssh,.gnupg,.aws}/**",
-        "{.docker/config.json,.kube/config,gh/hosts.yml,.codex/auth.json}",
-    ])
-});
-
-/// Files that show the shape of a credential and hold no secret.
-static HARMLESS: Lazy<GlobSet> =
-    Lazy::new(|| anywhere(&["{,*[._-]}{example,sample,template}{,.env}", ".env*.{dist,tpl,tmpl}", "*.pub"]));
 
 /// A header with key data after it, bare or inside string literals. A header alone is only a mention.
 pub static PRIVATE_KEY: Lazy<Regex> = Lazy::new(|| {
@@ -33,19 +18,63 @@ pub static PRIVATE_KEY: Lazy<Regex> = Lazy::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+/// Whether a file at this path holds credentials.
 pub fn is_credential(file: &Path) -> bool {
-    NAMES.is_match(file) && !HARMLESS.is_match(file)
+    let name = file.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    Folder::at(file.parent().unwrap_or(file)).holds_credential(&name)
 }
 
-fn anywhere(names: &[&str]) -> GlobSet {
-    let globs = names.iter().map(|name| {
-        let glob = format!("**/{name}");
-        let built = GlobBuilder::new(&glob)
-            .case_insensitive(true)
-            .literal_separator(true)
-            .empty_alternates(true)
-            .build();
-        built.expect("the glob is valid")
-    });
-    GlobSet::new(globs).expect("the globs are few")
+/// What a folder's path says about the files in it.
+pub(super) struct Folder {
+    name: String,
+    is_private: bool,
+}
+
+impl Folder {
+    pub fn at(path: &Path) -> Self {
+        let is_private = path
+            .iter()
+            .any(|part| [".ssh", ".gnupg", ".aws"].iter().any(|name| part.eq_ignore_ascii_case(name)));
+        Self { name: path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase(), is_private }
+    }
+
+    /// `name` is in small letters.
+    pub fn holds_credential(&self, name: &str) -> bool {
+        let is_a_tools_login = matches!(
+            (self.name.as_str(), name),
+            (".docker", "config.json") | (".kube", "config") | ("gh", "hosts.yml") | (".codex", "auth.json")
+        );
+        (self.is_private || is_a_tools_login || is_credential_name(name)) && !is_harmless(name)
+    }
+}
+
+#[rustfmt::skip]
+fn is_credential_name(name: &str) -> bool {
+    let (stem, extension) = name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""));
+    let is_data = matches!(extension, "" | "json" | "yaml" | "yml" | "toml" | "ini" | "csv");
+    let is_variant_of = |base| name.strip_prefix(base).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '_', '-']));
+
+    is_variant_of(".env")
+        || is_variant_of(".dev.vars")
+        || (is_data && matches!(stem, "credentials" | ".credentials" | "secrets" | ".secrets"))
+        || (extension == "json" && stem.starts_with("client_secret"))
+        || (extension == "csv" && stem.ends_with("accesskeys"))
+        || (extension == "backup" && stem.ends_with(".tfstate"))
+        || matches!(extension,
+            "env" | "pem" | "key" | "p8" | "p12" | "pfx" | "ppk" | "jks" | "keystore" | "kdbx" | "keytab"
+            | "tfvars" | "tfstate" | "kubeconfig")
+        || matches!(name,
+            ".envrc" | ".flaskenv" | ".npmrc" | ".pypirc" | ".netrc" | "_netrc" | ".git-credentials" | ".pgpass"
+            | ".my.cnf" | ".htpasswd" | ".vault-token" | ".s3cfg" | ".key" | ".pem" | "kubeconfig" | "cookies.txt"
+            | "token.json" | "application_default_credentials.json" | "id_rsa" | "id_dsa" | "id_ecdsa"
+            | "id_ecdsa_sk" | "id_ed25519" | "id_ed25519_sk")
+}
+
+/// Files that show the shape of a credential and hold no secret.
+fn is_harmless(name: &str) -> bool {
+    let last_word = name.strip_suffix(".env").unwrap_or(name).rsplit(['.', '_', '-']).next();
+    let extension = name.rsplit_once('.').map(|(_, extension)| extension);
+    matches!(last_word, Some("example" | "sample" | "template"))
+        || extension == Some("pub")
+        || (name.starts_with(".env") && matches!(extension, Some("dist" | "tpl" | "tmpl")))
 }

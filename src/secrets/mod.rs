@@ -1,101 +1,129 @@
 //! The one filter for all that goes to a model or a log.
+//!
+//! A secret is found by its value ([`known`], filled from [`sources`]) or by its look ([`shapes`]), and
+//! gives way to a [`placeholder`].
 
 mod files;
+mod known;
+mod names;
+mod placeholder;
+mod search;
+mod shapes;
+mod sources;
+#[cfg(test)]
+mod tests;
+mod value;
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{env, fs};
 
 pub use files::{PRIVATE_KEY, is_credential};
-use once_cell::sync::Lazy;
-use regex::Regex;
+pub use names::is_secret_variable;
+use parking_lot::Mutex;
+pub use placeholder::UnknownPlaceholder;
+pub use shapes::holds_private_key;
+pub use value::looks_like_key;
 
-const MASK: &str = "[masked]";
-const SECRET_WORDS: &str = "secret|token|passw(?:or)?d|passphrase|credential|(?:api|access|private)[_-]?key";
+use self::known::Known;
+use self::placeholder::Placeholders;
+use self::search::Reach;
 
-static SECRET_NAME: Lazy<Regex> = Lazy::new(|| regex(&format!("(?i){SECRET_WORDS}|_(?:key|pass|auth|dsn)$")));
+/// A longer text is worth a search of the whole workspace, whatever its words.
+const SHORT_TEXT_BYTES: usize = 4_000;
 
-/// `NAME=value` and `"name": "value"`, as credential files hold them.
-static SETTING: Lazy<Regex> =
-    Lazy::new(|| regex(r#"([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|(\S+))"#));
-
-/// What looks like a secret wherever it came from. The group `keep` is left standing.
-static SHAPES: Lazy<[Regex; 7]> = Lazy::new(|| {
-    [
-        format!(r"(?:{}{})(?s:.*?)(?:-----END[A-Z0-9 ]*-----|\z)", PRIVATE_KEY.as_str(), "\n"),
-        r"(?-u:\b)(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AIza)[\w-]*[A-Za-z0-9]{16}[\w-]*".into(),
-        r"(?-u:\b)(?:A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)".into(),
-        r#"(?<keep>Bearer |(?i:authorization)["']?: *["']?\w+ )[\w.~+/=-]{8,}"#.into(),
-        r"(?<keep>://[^\s/:@]*:)[^\s/]+(?<after>@)".into(),
-        format!(r#"(?i)(?<keep>(?:{SECRET_WORDS})\w*["']?[ \t]*[=:][ \t]*["'])[^\s"']{{8,}}"#),
-        format!(r#"(?i)(?<keep>(?:{SECRET_WORDS}|_key)(?:_\w+)?=|(?:passw(?:or)?d|secret|[_-]token|[_-]key): )[^\s"'=]\S{{5,}}"#),
-    ]
-    .map(|pattern| regex(&pattern))
-});
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
+/// Where a secret stands in a text. It never spans a line break.
+#[derive(Clone, Debug)]
+struct Finding {
+    range: Range<usize>,
+    /// A further line of a secret that has several, which is counted once.
+    continues: bool,
 }
 
-/// A placeholder that stands for none of the file's own secrets: it was altered, or copied from elsewhere.
-#[derive(Debug, PartialEq, Eq)]
-pub struct UnknownPlaceholder(pub String);
+impl From<Range<usize>> for Finding {
+    fn from(range: Range<usize>) -> Self {
+        Self { range, continues: false }
+    }
+}
 
-/// Masks the texts of one call. Clones share their count.
+/// Masks the texts of one call. Clones share what they know and what they have masked.
 #[derive(Clone, Default)]
-pub struct Filter {
-    /// Longest first, as one may hold another.
-    known: Arc<[String]>,
-    masked: Arc<AtomicUsize>,
+pub struct Filter(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    workspace: Option<PathBuf>,
+    /// How far from the workspace's root credential files have been read, if at all.
+    reach: Option<Reach>,
+    known: Known,
+    placeholders: Placeholders,
 }
 
 impl Filter {
-    /// Knows `credentials`, the environment's secrets and those in the workspace's credential files.
+    /// Knows `credentials`, DSH's stored ones, the environment's secrets and those in the workspace's
+    /// credential files. Nothing is read until there is a text to mask.
     pub fn new(workspace: Option<&Path>, credentials: &[String]) -> Self {
-        let variables = env::vars_os()
-            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        let mut known = credentials.to_vec();
-        known.extend(variables.filter(|(name, _)| SECRET_NAME.is_match(name)).map(|(_, value)| value));
-        let files = workspace.into_iter().flat_map(fs::read_dir).flatten().flatten().map(|file| file.path());
-        for text in files.filter(|file| is_credential(file)).flat_map(fs::read_to_string) {
-            for (_, [name, value]) in SETTING.captures_iter(&text).map(|setting| setting.extract()) {
-                // Words such as "production" are in these files too, and masking them would hide the error.
-                if SECRET_NAME.is_match(name) || value.len() >= 16 || value.contains(char::is_numeric) {
-                    known.push(value.into());
-                }
-            }
+        let mut state = State { workspace: workspace.map(Path::to_owned), ..State::default() };
+        for credential in credentials {
+            sources::add_credential(&mut state.known, credential);
         }
-        known.retain(|value| value.len() >= 6);
-        known.sort_unstable_by_key(|value| Reverse(value.len()));
-        Self { known: known.into(), masked: Arc::default() }
+        Self(Arc::new(Mutex::new(state)))
     }
 
-    /// The text with a placeholder for each secret. Masking it again changes nothing.
+    /// The text with a placeholder for each secret. It keeps its lines, and masking it again changes nothing.
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let replacement = format!("${{keep}}{MASK}${{after}}");
-        let masked = self.known.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK));
-        let masked = SHAPES.iter().fold(masked, |text, shape| shape.replace_all(&text, &replacement).into());
-        let added = masked.matches(MASK).count().saturating_sub(text.matches(MASK).count());
-        self.masked.fetch_add(added, Ordering::Relaxed);
-        masked.into()
+        let masked = self.mask_uncounted(text);
+        self.0.lock().placeholders.count(&masked);
+        masked
+    }
+
+    /// For a text of which only parts will be sent. Their secrets count once those parts pass [`Self::mask`].
+    pub fn mask_uncounted<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let mut text = Cow::Borrowed(text);
+        // A placeholder can lay bare the start of another secret.
+        while let Some(masked) = self.mask_once(&text) {
+            text = masked.into();
+        }
+        text
     }
 
     /// `edited`, which a model wrote after reading `mask(original)`, with the secrets of `original` put back.
     pub fn restore(&self, edited: &str, original: &str) -> Result<String, UnknownPlaceholder> {
-        if edited == self.mask(original) {
-            return Ok(original.into());
-        }
-        if edited.matches(MASK).count() > original.matches(MASK).count() {
-            return Err(UnknownPlaceholder(MASK.into()));
-        }
-        Ok(edited.into())
+        self.mask_uncounted(original);
+        self.0.lock().placeholders.restore(edited, original)
     }
 
-    /// How many secrets have been masked so far.
+    /// How many different secrets have been masked so far.
     pub fn masked(&self) -> usize {
-        self.masked.load(Ordering::Relaxed)
+        self.0.lock().placeholders.secrets()
+    }
+
+    fn mask_once(&self, text: &str) -> Option<String> {
+        let mut findings = shapes::find(text);
+        let state = &mut *self.0.lock();
+        state.read_sources_for(text);
+        for finding in findings.iter().filter(|finding| !finding.continues) {
+            state.known.learn(&text[finding.range.clone()]);
+        }
+        findings.extend(state.known.find(text).into_iter().map(Finding::from));
+        state.placeholders.replace(text, findings)
+    }
+}
+
+impl State {
+    /// A short text of plain words is spared the search of a large workspace.
+    fn read_sources_for(&mut self, text: &str) {
+        if self.reach.is_none() {
+            sources::add_users(&mut self.known);
+        }
+        let is_plain = text.len() <= SHORT_TEXT_BYTES && !text.split_whitespace().any(value::stands_out);
+        let reach = if is_plain { Reach::Near } else { Reach::Everywhere };
+        if self.reach < Some(reach) {
+            self.reach = Some(reach);
+            for file in self.workspace.iter().flat_map(|root| search::credential_files(root, reach)) {
+                sources::add_file(&mut self.known, &file);
+            }
+        }
     }
 }

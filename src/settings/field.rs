@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::NAMESPACE;
 use crate::address::Address;
 use crate::failure::{Failure, Kind, Result};
+use crate::secrets::{Filter, looks_like_key};
 use crate::text::figure;
 
 pub static FIELDS: Lazy<Vec<Field>> =
@@ -50,7 +51,7 @@ impl Field {
             // Either could hold a secret, so it is not repeated.
             Shape::Variable => self.refuse("the key itself"),
             Shape::Url if typed.contains(['@', '?']) => self.refuse("one that holds a password or a query"),
-            _ => self.refuse(&given.to_string()),
+            _ => self.refuse(&Filter::default().mask(&given.to_string())),
         })
     }
 
@@ -114,5 +115,6 @@ fn integer(typed: &str) -> Option<usize> {
 fn variable_name(typed: &str) -> Option<&str> {
     let name = typed.trim_start_matches("$env:").trim_matches(['$', '{', '}', '%']);
     let starts_well = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
-    (starts_well && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')).then_some(name)
+    let is_name = starts_well && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    (is_name && !looks_like_key(name)).then_some(name)
 }

@@ -223,6 +223,6 @@ async fn a_gateway_that_echoes_the_key_does_not_leak_it() {
         let mock = Mock::replying([reply]);
         let failure =
             ask(&gateway_with(&mock.url(), json!({}), Some(key)), "task").await.unwrap_err().to_string();
-        assert!(failure.contains("[hidden]") && !failure.contains("sk-se"), "{failure}");
+        assert!(failure.contains("[masked") && !failure.contains("sk-se"), "{failure}");
     }
 }

@@ -207,18 +207,22 @@ async fn a_pasted_command_may_have_prompts_and_several_lines() {
 async fn the_gateway_gets_its_own_secrets_only_and_they_stay_out_of_failures() {
     if let Some(settings) = in_child() {
         let failure = from_settings(&settings, Some("own-key")).ensure().await.unwrap_err();
-        assert_says(&failure, &["bad cookie [hidden] and key [hidden]\n"]);
+        assert_says(&failure, &["bad cookie [masked-", "] and key [masked-"]);
         return;
     }
     let site = Site::new("failing");
-    let variables =
-        [("DEEPSEEK_API_KEY", "paid"), ("gh_token", "paid"), ("TABBIT_COOKIE", "crumb"), ("COLOUR", "red")];
+    let variables = [
+        ("DEEPSEEK_API_KEY", "paid"),
+        ("gh_token", "paid"),
+        ("TABBIT_COOKIE", "gingerbread"),
+        ("COLOUR", "red"),
+    ];
     assert_passes(rerun(&site.settings, &variables)).await;
     let seen: Value = fs::read_to_string(site.file("environment")).unwrap().parse().unwrap();
     let names = ["DEEPSEEK_API_KEY", "gh_token", "TABBIT_COOKIE", "TABBIT_API_KEY", "COLOUR"];
     assert_eq!(
         names.map(|name| seen[name].as_str()),
-        [None, None, Some("crumb"), Some("own-key"), Some("red")]
+        [None, None, Some("gingerbread"), Some("own-key"), Some("red")]
     );
 }
 

@@ -3,9 +3,7 @@
 use std::env;
 use std::ffi::OsString;
 
-use url::Url;
-
-use crate::gateway::key;
+use crate::secrets::is_secret_variable;
 
 pub const MARK: &str = "DSH_TABBIT_BRAIN_LAUNCH";
 
@@ -15,12 +13,6 @@ pub fn harmless() -> impl Iterator<Item = (OsString, OsString)> {
 
 pub fn for_gateway(key_variable: &str) -> impl Iterator<Item = (OsString, OsString)> {
     harmless().chain(select(|name, _| is_gateways(name) || name.eq_ignore_ascii_case(key_variable)))
-}
-
-/// Hides the secrets that the gateway was given, should it have printed them.
-pub fn redact(output: &str) -> String {
-    select(|name, value| is_gateways(name) && is_secret(name, value))
-        .fold(output.into(), |output, (_, secret)| key::redact(&output, &secret.to_string_lossy()))
 }
 
 fn select(wanted: impl Fn(&str, &str) -> bool) -> impl Iterator<Item = (OsString, OsString)> {
@@ -33,16 +25,8 @@ fn is_gateways(name: &str) -> bool {
 }
 
 fn is_secret(name: &str, value: &str) -> bool {
-    const ANYWHERE: [&str; 8] =
-        ["KEY", "TOKEN", "SECRET", "PASSW", "PASSPHRASE", "CREDENTIAL", "COOKIE", "WEBHOOK"];
-    const WORDS: [&str; 8] = ["PASS", "PWD", "PAT", "AUTH", "AUTHORIZATION", "BEARER", "JWT", "DSN"];
-    // The gateway needs the user's proxy to reach Tabbit, and a tunnel needs the SSH agent.
-    if name.ends_with("_PROXY") || matches!(name, "PWD" | "SSH_AUTH_SOCK") {
-        return false;
-    }
-    ANYWHERE.iter().any(|part| name.contains(part))
-        || name.split('_').any(|word| WORDS.contains(&word))
-        || Url::parse(value).is_ok_and(|url| url.password().is_some())
+    // The gateway needs the user's proxy to reach Tabbit, password and all.
+    !name.ends_with("_PROXY") && is_secret_variable(name, value)
 }
 
 #[cfg(test)]

@@ -205,7 +205,7 @@ impl Gateway {
 
     fn last_output(&self) -> String {
         let log = self.log_path();
-        match log::tail(&log, |text| environment::redact(&self.key.redact(text))) {
+        match log::tail(&log, |text| self.key.redact(text)) {
             Some(tail) => format!(" The end of its output, from {}:\n{tail}\n", log.display()),
             None => " It printed nothing.".into(),
         }

@@ -54,7 +54,7 @@ async fn secrets_in_the_output_reach_neither_child_nor_parent() {
     let check = ". ./.env; echo $MODE $DB_PASS; echo $HOOK; env | grep DEPLOY_; false";
     let failure = parent.draft(&["a"], &[check], &child).await.unwrap_err();
     for text in [&child.asked.lock()[1], &failure.message] {
-        assert!(text.contains("production") && text.contains("DEPLOY_TOKEN=[masked]"), "{text}");
+        assert!(text.contains("production") && text.contains("DEPLOY_TOKEN=[masked"), "{text}");
         assert!(["sesame", "T0K3N", "only-in"].iter().all(|secret| !text.contains(secret)), "{text}");
     }
 }

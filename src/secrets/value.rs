@@ -1,0 +1,149 @@
+//! Judging a value by its look: generated, chosen by a person, or no secret at all.
+
+use std::iter;
+
+/// Nothing shorter can be told from ordinary text.
+pub const SHORTEST_SECRET: usize = 6;
+
+/// Words that mark a value as made up for a manual or a test.
+#[rustfmt::skip]
+const EXAMPLE_WORDS: &[&str] = &[
+    "bar", "baz", "change", "changeit", "changeme", "dummy", "example", "fake", "foo", "here", "invalid",
+    "masked", "mock", "placeholder", "redacted", "replace", "sample", "test", "testing", "todo", "wrong",
+    "xxx", "your",
+];
+
+/// What people use for a password when it does not matter. All of it occurs in ordinary code.
+#[rustfmt::skip]
+const STOCK_WORDS: &[&str] = &[
+    "access", "admin", "administrator", "anonymous", "anything", "api", "app", "auth", "bearer",
+    "clickhouse", "credential", "credentials", "database", "db", "default", "demo", "dev", "develop",
+    "developer", "development", "disabled", "docker", "elastic", "elasticsearch", "empty", "enabled",
+    "false", "grafana", "guest", "hidden", "id", "include", "key", "keycloak", "laravel", "litellm", "lm",
+    "local", "localhost", "mariadb", "master", "minio", "minioadmin", "mongo", "mongodb", "my", "mysql",
+    "name", "needed", "new", "no", "none", "not", "null", "old", "ollama", "openai", "optional", "oracle",
+    "origin", "pass", "passphrase", "passwd", "password", "postgres", "postgresql", "private", "prod",
+    "production", "public", "pw", "pwd", "rabbitmq", "redis", "required", "root", "same", "secret",
+    "secure", "some", "staging", "string", "studio", "the", "token", "true", "undefined", "unknown",
+    "unused", "user", "username", "value", "wordpress",
+];
+
+/// Numbers that programmers put in names: `utf8`, `Base64`, `sha256`, `x509`.
+const NUMBERS_IN_NAMES: [&str; 11] =
+    ["8", "16", "32", "64", "128", "256", "384", "509", "512", "1024", "25519"];
+
+/// `parseHTTP2_frame` as `parse`, `HTTP`, `2`, `frame`. Only ASCII letters and digits count.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    iter::from_fn(move || {
+        rest = rest.trim_start_matches(|c: char| !c.is_ascii_alphanumeric());
+        let bytes = rest.as_bytes();
+        let count =
+            |from: usize, class: fn(&u8) -> bool| bytes[from..].iter().take_while(|byte| class(byte)).count();
+        let length = match (bytes.first()?.is_ascii_digit(), count(0, u8::is_ascii_uppercase)) {
+            (true, _) => count(0, u8::is_ascii_digit),
+            (false, capitals @ (0 | 1)) => capitals + count(capitals, u8::is_ascii_lowercase),
+            (false, capitals) => {
+                capitals - usize::from(bytes.get(capitals).is_some_and(u8::is_ascii_lowercase))
+            }
+        };
+        let word;
+        (word, rest) = rest.split_at(length);
+        Some(word)
+    })
+}
+
+/// Whether some stretch of it changes between capitals, small letters and digits as no name does.
+pub fn is_random(value: &str) -> bool {
+    value.split(|c: char| !c.is_ascii_alphanumeric()).any(|stretch| {
+        stretch.len() >= 8 && {
+            let count = words(stretch).count();
+            count >= 4 && count * 3 > stretch.len()
+        }
+    })
+}
+
+/// Whether it is long and random enough to be a secret on no other evidence.
+pub fn is_generated(value: &str) -> bool {
+    value.len() >= 16 && is_random(value) && !is_location(value)
+}
+
+/// Whether what was typed for the name of a variable is rather the key that belongs in it.
+pub fn looks_like_key(typed: &str) -> bool {
+    let has_digits = |text: &str| text.matches(char::is_numeric).count() >= 3;
+    let is_mixed_case = typed.contains(char::is_lowercase) && typed.contains(char::is_uppercase);
+    super::shapes::is_token(typed)
+        || (typed.len() >= 16 && is_mixed_case && has_digits(typed))
+        || typed
+            .split('_')
+            .any(|stretch| stretch.len() >= 16 && (has_digits(stretch) || is_scrambled(stretch)))
+}
+
+fn is_scrambled(stretch: &str) -> bool {
+    words(stretch).count() * 5 > stretch.len() * 2
+}
+
+/// Whether it has what people add to a word to make a password: a number or a sign.
+pub fn is_decorated(value: &str) -> bool {
+    let is_own_number = |word: &str| word.starts_with(char::is_numeric) && !NUMBERS_IN_NAMES.contains(&word);
+    value.contains(char::is_alphabetic)
+        && (words(value).any(is_own_number)
+            || value.contains(['!', '@', '#', '$', '%', '^', '&', '*', '+', '~']))
+}
+
+/// Whether a word of running text could be a secret, or part of one.
+pub fn stands_out(word: &str) -> bool {
+    let word = word.trim_matches(|c: char| c.is_ascii_punctuation() && !"!#$%&@".contains(c));
+    let is_path = word.contains(['/', '\\']) && word.contains('.');
+    let is_odd = word.contains(|c: char| c.is_ascii_digit()) || is_decorated(word.trim_end_matches('!'));
+    word.len() >= SHORTEST_SECRET
+        && word.contains(|c: char| c.is_ascii_alphanumeric())
+        && (is_random(word)
+            || (is_odd && !is_path)
+            || word.split(|c: char| !c.is_ascii() || "/\\.".contains(c)).any(|part| part.len() >= 20))
+}
+
+pub fn is_example(value: &str) -> bool {
+    !is_generated(value) && (value.contains("...") || words(value).any(|word| is_listed(word, EXAMPLE_WORDS)))
+}
+
+/// Whether it is made of stock words alone: `postgres`, `my-secret-key`, `********`.
+pub fn is_stock(value: &str) -> bool {
+    value.is_ascii()
+        && words(value).all(|word| is_listed(word, STOCK_WORDS) || is_listed(word, EXAMPLE_WORDS))
+}
+
+/// Whether it is stock words and counting, as tests have it: `pass4321`, `12345678`.
+pub fn is_stock_with_counting(value: &str) -> bool {
+    value.is_ascii() && words(value).all(|word| is_stock(word) || "01234567890 9876543210".contains(word))
+}
+
+pub fn has_stock_word(value: &str) -> bool {
+    words(value).any(|word| is_listed(word, STOCK_WORDS))
+}
+
+/// Whether it only says where the value will come from: `$NAME`, `${NAME}`, `{{ name }}`, `<name>`, `%s`.
+pub fn is_reference(value: &str) -> bool {
+    let is_name = |name: &str| {
+        name.starts_with(|c: char| !c.is_ascii_digit())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_:.".contains(c))
+            && !is_random(name)
+    };
+    let is_enclosed = |(open, close)| value.starts_with(open) && value.ends_with(close);
+    [('<', '>'), ('{', '}'), ('[', ']'), ('%', '%')].into_iter().any(is_enclosed)
+        || ["${", "$(", "{{", "#{", "%(", "<%"].iter().any(|opening| value.contains(opening))
+        || value.strip_prefix(['$', '%']).is_some_and(is_name)
+}
+
+/// Whether it is a path or an address. Base64 can start with a slash too, but has capitals and no dot.
+pub fn is_location(value: &str) -> bool {
+    let is_base64 = value.contains(char::is_uppercase) && !value.contains(['.', '-', '_']);
+    value.contains("://")
+        || ["./", "../", "~/"].iter().any(|start| value.starts_with(start))
+        || value.get(1..3) == Some(r":\")
+        || (value.starts_with('/') && !(is_base64 && is_random(value)))
+}
+
+fn is_listed(word: &str, list: &[&str]) -> bool {
+    list.iter().any(|listed| listed.eq_ignore_ascii_case(word))
+}
