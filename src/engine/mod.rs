@@ -5,4 +5,5 @@ pub mod budget;
 pub mod conversation;
 pub mod draft;
 pub mod need;
+pub mod shell;
 pub mod split;

@@ -1,33 +1,36 @@
 //! Checked drafts: the child writes whole files, the parent's tools check them, and only what passed lands.
 
+mod check;
+mod copy;
+mod delivery;
+mod disk;
+mod exchange;
+mod file;
 mod land;
 mod loss;
-mod mirror;
 mod names;
-mod output;
 mod prompt;
 mod reply;
-mod scratch;
-mod shell;
-mod survey;
+mod saved;
 mod target;
+mod temporary;
 #[cfg(test)]
 mod tests;
-mod tools;
 
 use std::time::Instant;
 
-use mirror::{Checks, FailedRound, Verdict};
+use check::FailedRound;
+use delivery::{ADVICE_ON_DENIAL, Delivery, Landed, Outcome};
+pub use delivery::{before_exit, recover};
+use file::TargetFile;
 use prompt::Prompt;
-use scratch::Scratch;
-use shell::Shell;
 use target::Target;
 use tokio_util::sync::CancellationToken;
-pub use tools::ParentTools;
-use tools::Tools;
 
 use crate::engine::answer::{Answer, ModelClient};
 use crate::engine::budget::Budget;
+pub use crate::engine::shell::ParentTools;
+use crate::engine::shell::{Tools, output};
 use crate::failure::{Failure, Kind, Result};
 use crate::material::{Attachment, Task, Workspace};
 use crate::text::count;
@@ -47,12 +50,10 @@ pub struct Order {
 }
 
 pub struct Draft {
-    workspace: Workspace,
     targets: Vec<Target>,
-    checks: Option<Checks>,
     chain: Vec<String>,
     prompt: Prompt,
-    scratch: Scratch,
+    delivery: Delivery,
     /// The child's last reply, usable or not, with a receipt for all rounds.
     answer: Answer,
     /// The last usable reply, as one text for each target.
@@ -65,7 +66,7 @@ impl Draft {
         order: Order,
         workspace: Workspace,
         budget: Budget,
-        hands: &dyn ParentTools,
+        parent: &dyn ParentTools,
     ) -> Result<Self> {
         let Order { mut task, write_to, checks, chain, read_only } = order;
         if read_only {
@@ -77,84 +78,56 @@ impl Draft {
                 "Ask the user to allow writing in the workspace, or leave out `write_to` to get the text.",
             ));
         }
-        if let Some(tool) = ["write", "read"].into_iter().find(|tool| !hands.has(tool)) {
-            let message = format!("A draft is written with your own tools, and you have no {tool} tool.");
-            return Err(Failure::new(Kind::Usage, message)
-                .help("Leave out `write_to`, and ask for the text instead."));
-        }
         let targets = Target::open_all(&workspace, &write_to)?;
-        // Only a shell can take back a new file when a later one fails.
-        if !checks.is_empty() || (targets.len() > 1 && targets.iter().any(|target| target.original.is_none()))
-        {
-            Shell::of(hands)?;
-        }
         for target in &targets {
             task.material.detach(&target.place);
         }
+        let secrets = task.material.secrets().clone();
         let prompt = Prompt { task, budget };
         prompt.first(&targets, !checks.is_empty())?;
-        let checks =
-            (!checks.is_empty()).then(|| Checks::prepare(checks, &workspace, &targets)).transpose()?;
-        let scratch = Scratch::new(&workspace)?;
-        Ok(Self {
-            workspace,
-            targets,
-            checks,
-            chain,
-            prompt,
-            scratch,
-            answer: Answer::default(),
-            latest: None,
-        })
+        let files = targets.iter().map(|target| TargetFile {
+            place: target.place.clone(),
+            before: target.original.clone().map(String::into_bytes),
+        });
+        let delivery = Delivery::prepare(workspace, files.collect(), checks, secrets, parent)?;
+        Ok(Self { targets, chain, prompt, delivery, answer: Answer::default(), latest: None })
     }
 
     /// The answer's text is a short account of what landed.
     pub async fn run(
         mut self,
         model: &dyn ModelClient,
-        hands: &dyn ParentTools,
+        parent: &dyn ParentTools,
         cancel: &CancellationToken,
     ) -> Result<Answer> {
         let started = Instant::now();
-        let tools = Tools::new(hands, cancel);
-        if let Err(failure) = self.scratch.sweep(&tools).await {
-            tracing::warn!(kind = ?failure.kind, "the leftovers of earlier drafts could not be removed");
-        }
+        let tools = Tools::new(parent, cancel, ADVICE_ON_DENIAL);
         let outcome = match self.rounds(model, &tools).await {
             Ok(account) => Ok(account),
             Err(failure) if failure.kind == Kind::Cancelled => Err(Failure::cancelled()),
             Err(failure) => Err(self.keep(failure, &tools).await),
         };
-        let closed = self.scratch.close(&tools.unstoppable()).await;
+        self.delivery.close().await;
         let mut answer = Answer { text: outcome?, ..self.answer };
         answer.receipt.elapsed = started.elapsed();
-        answer
-            .receipt
-            .notes
-            .extend(closed.err().map(|_| format!("its worktree is still in {}", scratch::FOLDER)));
         Ok(answer)
     }
 
     async fn rounds(&mut self, model: &dyn ModelClient, tools: &Tools<'_>) -> Result<String> {
-        if let Some(checks) = &self.checks {
-            // A hook or a sandbox that is in the way says so here, before the model is troubled.
-            checks.rehearse(tools).await?;
-            self.scratch.claim(tools).await?;
-        }
         let mut message = self.prompt.first(&self.targets, false)?;
         let mut round = 0;
         loop {
             round += 1;
-            land::ensure_untouched(&self.targets)?;
-            let asked = model.ask(&format!("draft, round {round}"), message, &tools.cancel).await;
+            self.delivery.ensure_untouched()?;
+            let label = format!("draft, round {round}");
+            let asking = model.ask(&label, message, &tools.cancel);
+            let asked =
+                if round == 1 { self.delivery.while_proving(asking, tools).await } else { asking.await };
             let earlier = std::mem::replace(&mut self.answer, asked?);
             self.answer.receipt.absorb(earlier.receipt);
             let setback = match self.judge(tools).await? {
-                Verdict::Failed(setback) => setback,
-                Verdict::Passed(texts) => {
-                    land::land(&self.targets, &texts, self.workspace.root(), tools).await?;
-                    return Ok(self.account(&texts, round));
-                }
+                Outcome::Failed(setback) => setback,
+                Outcome::Landed(landed) => return Ok(self.account(landed, round)),
             };
             message = match self.prompt.repair(&self.targets, self.latest.as_deref(), &setback) {
                 Some(repair) if round < MAX_ROUNDS => repair,
@@ -163,18 +136,23 @@ impl Draft {
         }
     }
 
-    async fn judge(&mut self, tools: &Tools<'_>) -> Result<Verdict> {
+    async fn judge(&mut self, tools: &Tools<'_>) -> Result<Outcome> {
         match reply::parse(&self.answer.text, &self.targets) {
             Ok(texts) => self.latest = Some(texts),
             Err(problem) => {
                 let cause = format!("The last reply could not be used. {problem}");
-                return Ok(Verdict::Failed(FailedRound { cause, ..FailedRound::default() }));
+                return Ok(Outcome::Failed(FailedRound { cause, ..FailedRound::default() }));
             }
         }
-        match &self.checks {
-            Some(checks) => checks.judge(&self.targets, self.styled(), &self.scratch.tree(), tools).await,
-            None => Ok(Verdict::Passed(self.styled())),
-        }
+        let texts = self.styled().into_iter().map(String::into_bytes).collect();
+        let vet = |index: usize, draft: &[u8], rewritten: &[u8]| {
+            let (Ok(draft), Ok(rewritten)) = (str::from_utf8(draft), str::from_utf8(rewritten)) else {
+                return Some("changes the encoding".into());
+            };
+            let original = self.targets[index].original.as_deref().unwrap_or_default();
+            loss::of_rewrite(original, draft, rewritten).map(|loss| loss.to_string())
+        };
+        self.delivery.deliver(texts, &vet, tools).await
     }
 
     /// The latest draft as it would be on disk.
@@ -187,7 +165,7 @@ impl Draft {
     }
 
     /// Saves the child's work where the parent can read it. Only if that fails does it go into the error.
-    async fn keep(&mut self, failure: Failure, tools: &Tools<'_>) -> Failure {
+    async fn keep(&self, failure: Failure, tools: &Tools<'_>) -> Failure {
         let styled = self.styled();
         let mut texts: Vec<_> =
             self.targets.iter().map(Target::name).zip(styled.iter().map(String::as_str)).collect();
@@ -198,7 +176,7 @@ impl Draft {
         if texts.is_empty() {
             return failure;
         }
-        if let Ok(files) = self.scratch.keep(&texts, tools).await {
+        if let Ok(files) = self.delivery.save(&texts, tools).await {
             let help = format!("{} The draft is saved as {files}", failure.help);
             return failure.help(help.trim_start()).partial("");
         }
@@ -207,16 +185,17 @@ impl Draft {
         failure.partial(pasted.trim_start())
     }
 
-    fn account(&self, texts: &[String], rounds: usize) -> String {
+    fn account(&self, landed: Landed, rounds: usize) -> String {
+        let texts: Vec<_> = landed.texts.iter().map(|text| String::from_utf8_lossy(text)).collect();
         let (files, rounds) = (count(texts.len(), "file"), count(rounds, "round"));
-        let state = if self.checks.is_some() { "checked" } else { "unchecked" };
+        let state = if landed.checks.is_empty() { "unchecked" } else { "checked" };
         let mut lines = vec![format!("Landed {files}, {state}, in {rounds}.")];
-        lines.extend(self.targets.iter().zip(texts).map(|(target, text)| target.summary(text)));
-        let commands = self.checks.iter().flat_map(|checks| &checks.commands);
-        lines.extend(commands.map(|command| format!("exit code 0: {}", output::head(command, 120))));
+        lines.extend(self.targets.iter().zip(&texts).map(|(target, text)| target.summary(text)));
+        lines.extend(landed.checks);
         if texts != self.styled() {
             lines.push("The checks rewrote the draft, and passed again on what landed.".into());
         }
+        lines.extend(landed.undo);
         let Answer { receipt, child, .. } = &self.answer;
         lines.push(format!(
             "Written by {} as child {child} for {}.",

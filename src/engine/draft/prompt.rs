@@ -1,9 +1,9 @@
 //! What the child is asked. Each round is one message that needs no memory of the round before.
 
-use super::mirror::FailedRound;
-use super::output::ends;
+use super::check::FailedRound;
 use super::target::Target;
 use crate::engine::budget::{Budget, too_large};
+use crate::engine::shell::output::ends;
 use crate::failure::Result;
 use crate::material::{Attachment, Task};
 use crate::text::units;

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use super::{names, scratch};
+use super::{names, saved};
 use crate::diff::{Change, changes};
 use crate::failure::{Failure, Kind, Result};
 use crate::material::{self, Lines, MAX_UNITS, Place, Unfit, Workspace};
@@ -15,8 +15,6 @@ pub struct Target {
     pub place: Place,
     /// Byte for byte; `None` for a new file.
     pub original: Option<String>,
-    /// The folders that writing it would create, deepest first.
-    pub new_folders: Vec<PathBuf>,
 }
 
 impl Target {
@@ -51,7 +49,7 @@ impl Target {
         if place.is_credential() {
             return Err(refusal(typed, "is a credential file, which a draft never reads or writes"));
         }
-        if place.path.starts_with(workspace.root().join(scratch::FOLDER)) {
+        if place.path.starts_with(workspace.root().join(saved::FOLDER)) {
             return Err(refusal(typed, "is where drafts are kept"));
         }
         if place.path.exists() {
@@ -60,7 +58,7 @@ impl Target {
                 ErrorKind::InvalidData => Unfit::NotUtf8 { line: 1 }.failure(typed),
                 _ => Unfit::from(error).failure(typed),
             })?;
-            return Ok(Self { place, original: Some(original), new_folders: Vec::new() });
+            return Ok(Self { place, original: Some(original) });
         }
         // Windows drops a final dot or space, which would turn `.env.` into `.env`.
         let odd = |part: &str| part.contains(['*', '?', ':']) || part.ends_with(['.', ' ']);
@@ -72,20 +70,11 @@ impl Target {
         if !place.path.ancestors().nth(new_folders.len() + 1).is_some_and(std::path::Path::is_dir) {
             return Err(refusal(typed, "would be inside a file"));
         }
-        Ok(Self { place, original: None, new_folders })
+        Ok(Self { place, original: None })
     }
 
     pub fn name(&self) -> &str {
         &self.place.name
-    }
-
-    /// Whether the file holds exactly this text now, or with `None`, is absent.
-    pub fn holds(&self, text: Option<&str>) -> bool {
-        let path = &self.place.path;
-        match text {
-            Some(text) => path.is_file() && fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes()),
-            None => path.symlink_metadata().is_err(),
-        }
     }
 
     /// The original as a model sees it: no byte order mark, and plain line ends.
@@ -148,7 +137,7 @@ fn refusal(typed: &str, cause: &str) -> Failure {
 impl Target {
     pub fn sample(name: &str, original: Option<&str>) -> Self {
         let place = Place { name: name.into(), path: name.into() };
-        Self { place, original: original.map(Into::into), new_folders: Vec::new() }
+        Self { place, original: original.map(Into::into) }
     }
 }
 

@@ -58,7 +58,6 @@ pub fn of(old: &str, new: &str, made: Made) -> Option<Loss> {
 }
 
 /// For what a check, such as a formatter, made of a draft. A new file's `original` is empty.
-#[allow(dead_code)]
 pub fn of_rewrite(original: &str, draft: &str, rewritten: &str) -> Option<Loss> {
     of(draft, rewritten, Made::Whole).or_else(|| {
         let [before, drafted, after] = [original, draft, rewritten].map(|text| Bag::of([text]));

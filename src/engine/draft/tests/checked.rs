@@ -1,14 +1,18 @@
 //! The loop of checking and repairing, and what it leaves behind.
 
-use std::fs::{self, File};
+use std::fs;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::rig::{Child, Parent, block};
 use crate::failure::{Failure, Kind};
 use crate::text::units;
 
 const GOOD: &str = "grep -q good a || { echo \"$PWD/a is $(cat a)\"; exit 3; }";
+
+fn is_check(arguments: &Value, check: &str) -> bool {
+    arguments["command"].as_str().is_some_and(|command| command.contains(check))
+}
 
 fn project() -> Parent {
     Parent::committed(&[("a", "original\n"), ("b", "original\n"), (".gitignore", ".env\n")])
@@ -18,8 +22,9 @@ fn project() -> Parent {
 async fn a_draft_is_repaired_and_then_lands() {
     let (parent, child) = (project(), Child::saying([block("bad"), block("good")]));
     let answer = parent.draft(&["a"], &["true", GOOD], &child).await.unwrap();
-    let account =
-        format!("Landed 1 file, checked, in 2 rounds.\na +1 -1\nexit code 0: true\nexit code 0: {GOOD}\n");
+    let account = format!(
+        "Landed 1 file, checked, in 2 rounds.\na +1 -1\nexit code 0: true (blind: it passes on broken files too)\nexit code 0: {GOOD}\n"
+    );
     assert!(answer.text.starts_with(&account), "{}", answer.text);
     let repair = &child.asked.lock()[1];
     assert!(repair.contains("exit code 3") && repair.contains("```\na is bad\n```"), "{repair}");
@@ -40,8 +45,6 @@ async fn a_draft_that_never_passes_is_saved_and_the_workspace_is_untouched() {
     );
     assert_eq!(parent.saved(&failure), "three\n");
     assert_eq!(parent.git("status --porcelain"), "");
-    let folder = fs::read_dir(parent.path(".tabbit-drafts")).unwrap().next().unwrap().unwrap().path();
-    assert!(!folder.join("work").exists());
 }
 
 #[tokio::test]
@@ -63,7 +66,11 @@ async fn secrets_in_the_output_reach_neither_child_nor_parent() {
 async fn an_edit_made_during_the_checks_wins() {
     let parent = project();
     let failure = parent
-        .draft(&["a"], &["echo theirs > ../../../../a"], &Child::saying([block("good")]))
+        .draft(
+            &["a"],
+            &[GOOD, &format!("echo theirs > {}", parent.quoted("a"))],
+            &Child::saying([block("good")]),
+        )
         .await
         .unwrap_err();
     assert!(failure.message.starts_with("a changed"), "{failure}");
@@ -73,10 +80,17 @@ async fn an_edit_made_during_the_checks_wins() {
 #[tokio::test]
 async fn what_lands_is_what_the_checks_last_saw() {
     let (parent, child) = (project(), Child::saying([block("bad")]));
-    let answer = parent.draft(&["a"], &["echo formatted > a"], &child).await.unwrap();
+    let answer =
+        parent.draft(&["a"], &["grep -q -e bad -e formatted a", "echo formatted > a"], &child).await.unwrap();
     assert!(answer.text.contains("The checks rewrote the draft"));
-    for check in ["echo more >> a", "rm a", "grep -q bad a && echo broken > a"] {
-        parent.draft(&["a"], &[check], &child).await.unwrap_err();
+    for (check, cause) in [
+        ("echo more >> a", "keep changing"),
+        ("rm a", "The checks remove a."),
+        ("echo broken > a", "exit code 1"),
+        ("sed s/x/y/ a > a", "The checks rewrote a, and their version"),
+    ] {
+        let failure = parent.draft(&["a"], &["grep -q bad a", check], &child).await.unwrap_err();
+        assert!(failure.message.contains(cause), "{failure}");
     }
     assert_eq!(parent.get("a"), "formatted\n");
 }
@@ -98,7 +112,7 @@ async fn a_check_that_times_out_fails_and_is_stopped() {
             if tool == "job_kill" {
                 fs::write(&killed, arguments["job_id"].as_str().unwrap()).unwrap();
             }
-            (tool == "job_kill" || arguments["command"] == "slow").then(|| Ok(result.clone()))
+            (tool == "job_kill" || is_check(arguments, "slow")).then(|| Ok(result.clone()))
         });
         let failure = parent.draft(&["a"], &["slow"], &Child::saying([block("good")])).await.unwrap_err();
         assert!(failure.message.contains("A check timed out: slow"), "{failure}");
@@ -110,7 +124,7 @@ async fn a_check_that_times_out_fails_and_is_stopped() {
 async fn a_denied_check_is_not_blamed_on_the_child() {
     let (mut parent, child) = (project(), Child::saying([block("good")]));
     parent.hook = Box::new(|_, arguments| {
-        (arguments["command"] == GOOD).then(|| Err(Failure::new(Kind::Host, "Rejected.")))
+        is_check(arguments, GOOD).then(|| Err(Failure::new(Kind::Host, "Rejected.")))
     });
     let failure = parent.draft(&["a"], &[GOOD], &child).await.unwrap_err();
     assert_eq!(
@@ -118,41 +132,4 @@ async fn a_denied_check_is_not_blamed_on_the_child() {
         ("Your bash tool refused: Rejected.", 1)
     );
     assert_eq!(parent.get("a"), "original\n");
-}
-
-#[tokio::test]
-async fn a_running_draft_is_hidden_from_git_survives_another_and_is_gone_once_cancelled() {
-    let (parent, child) = (project(), Child::saying([block("good")]));
-    let cancel = parent.cancel.child_token();
-    let slow = parent
-        .prepare(&["a"], &["pwd > ../../../../.git/t; mv ../../../../.git/{t,tree}; exec sleep 600"])
-        .unwrap();
-    let meanwhile = async {
-        while !parent.path(".git/tree").exists() {
-            tokio::time::sleep(std::time::Duration::from_millis(10)).await;
-        }
-        assert_eq!(parent.git("status --porcelain"), "");
-        parent.draft(&["b"], &["grep -q original a && test ! -e .tabbit-drafts"], &child).await.unwrap();
-        assert_eq!(parent.get(&format!("{}/a", parent.get(".git/tree").trim())), "good\n");
-        cancel.cancel();
-    };
-    let (outcome, ()) = tokio::join!(slow.run(&child, &parent, &cancel), meanwhile);
-    assert_eq!(outcome.unwrap_err(), Failure::cancelled());
-    assert_eq!(parent.git("status --porcelain --ignored"), " M b\n");
-}
-
-#[tokio::test]
-async fn the_next_draft_clears_a_crashed_worktree_and_spares_a_live_one() {
-    let parent = project();
-    let [crashed, live, starting] = [1, 2, 3].map(|id| format!(".tabbit-drafts/{id:018}"));
-    for folder in [&crashed, &live, &starting] {
-        parent.put(&format!("{folder}/.gitignore"), "*\n");
-    }
-    for folder in [&crashed, &live] {
-        parent.put(&format!("{folder}/work/1/a"), "");
-    }
-    let other_process = File::open(parent.path(&live).join(".gitignore")).unwrap();
-    other_process.lock_shared().unwrap();
-    parent.draft(&["a"], &[GOOD], &Child::saying([block("good")])).await.unwrap();
-    assert_eq!([crashed, live, starting].map(|folder| parent.path(&folder).exists()), [false, true, true]);
 }

@@ -13,8 +13,10 @@ use tokio_util::sync::CancellationToken;
 use crate::engine::answer::{Answer, ModelClient, Receipt};
 use crate::engine::budget::Budget;
 use crate::engine::draft::{Draft, Order, ParentTools};
+use crate::engine::shell::Shell;
 use crate::failure::{Failure, Kind, Result};
 use crate::material::{Material, Task, Workspace};
+use crate::secrets::Filter;
 
 pub const SHELL: &str = if cfg!(windows) { "pwsh" } else { "bash" };
 
@@ -87,7 +89,8 @@ impl Parent {
 
     pub fn prepare(&self, write_to: &[&str], checks: &[&str]) -> Result<Draft> {
         let owned = |items: &[&str]| items.iter().map(ToString::to_string).collect();
-        let (workspace, mut material) = (Workspace::open(&self.root)?, Material::default());
+        let (workspace, mut material) =
+            (Workspace::open(&self.root)?, Material::new(Filter::new(Some(&self.root), &[])));
         material.attach(&workspace, &self.files)?;
         let task = Task { prompt: "Fix it.".into(), material };
         let order = Order {
@@ -102,6 +105,11 @@ impl Parent {
 
     pub async fn draft(&self, write_to: &[&str], checks: &[&str], child: &Child) -> Result<Answer> {
         self.prepare(write_to, checks)?.run(child, self, &self.cancel).await
+    }
+
+    /// The path of a file in the workspace, for a check that reaches out of its copy.
+    pub fn quoted(&self, name: &str) -> String {
+        Shell::Bash.quote(self.path(name))
     }
 
     /// The text of the one file that a failure says it saved.

@@ -19,8 +19,9 @@ async fn files_land_in_their_own_style_and_are_marked_unchecked() {
     parent.files = vec![".".into()];
     let child = Child::writing(&[("new/b", "b"), ("a", "keep\nnew\nmore"), ("same", "same")]);
     let answer = parent.draft(&["a", "./a", r"new\b", "same"], &[], &child).await.unwrap();
+    let lines: Vec<_> = answer.text.lines().filter(|line| !line.starts_with("To undo")).collect();
     assert_eq!(
-        answer.text,
+        lines.join("\n"),
         "Landed 3 files, unchecked, in 1 round.\na +2 -1\nnew/b +1 (new)\nsame unchanged\n\
          Written by model as child kid for root > caller."
     );

@@ -1,0 +1,185 @@
+//! Running a draft's checks in a copy of the repository, and making sure that passing them means something.
+
+mod batch;
+mod proof;
+mod runner;
+mod script;
+
+use proof::Proof;
+use runner::{Runner, Stop};
+
+use super::copy::{CopyPlan, Sources};
+use super::file::TargetFile;
+use crate::engine::shell::output::{ends, head};
+use crate::engine::shell::{CommandResult, Tools};
+use crate::failure::{Failure, Kind, Result};
+use crate::material::{Attachment, Workspace};
+use crate::secrets::Filter;
+use crate::text::one_line;
+
+/// How much the parent is shown of a check that cannot run.
+const OUTPUT_FOR_PARENT: usize = 600;
+
+/// Given a target's index, its draft and what the checks made of that, says what the rewrite loses, if anything.
+pub type Vet<'a> = dyn Fn(usize, &[u8], &[u8]) -> Option<String> + Sync + 'a;
+
+/// Call `open`, then `prove`, then `judge` for each round.
+pub struct Checks {
+    commands: Vec<String>,
+    workspace: Workspace,
+    repository: Workspace,
+    files: Vec<TargetFile>,
+    secrets: Filter,
+    runner: Option<Runner>,
+    proof: Result<Proof>,
+}
+
+pub enum Verdict {
+    /// The texts as the checks left them, since a formatter may be among the checks.
+    Passed(Vec<Vec<u8>>),
+    Failed(FailedRound),
+}
+
+/// Why a round did not land, with secrets masked.
+#[derive(Default)]
+pub struct FailedRound {
+    pub cause: String,
+    pub output: [String; 2],
+    /// What the copy lacked, in case that is the real cause.
+    pub left_out: Vec<String>,
+}
+
+impl Checks {
+    pub fn prepare(
+        commands: Vec<String>,
+        workspace: &Workspace,
+        files: &[TargetFile],
+        secrets: Filter,
+    ) -> Result<Self> {
+        if commands.iter().any(|command| command.trim().is_empty()) {
+            return Err(Failure::new(Kind::Usage, "An entry of `checks` is empty.")
+                .help("Give a command, or remove it."));
+        }
+        let root = workspace.root();
+        let no_repository = || {
+            let message =
+                format!("`checks` needs a git repository, and {} is not part of one.", root.display());
+            Failure::new(Kind::Usage, message)
+                .help("Run git init there, or leave out `checks` to write the files unchecked.")
+        };
+        let repository = Workspace::open(workspace.repository().ok_or_else(no_repository)?)?;
+        if repository.ignore_rules().matched(repository.name_of(root).unwrap_or_default(), true).is_ignore() {
+            return Err(no_repository());
+        }
+        // Only for its refusal of a repository that is too large.
+        CopyPlan::of(&Sources {
+            repository: repository.clone(),
+            search_path: Vec::new(),
+            home: "copy".into(),
+        })?;
+        let (workspace, files) = (workspace.clone(), files.to_vec());
+        Ok(Self { commands, workspace, repository, files, secrets, runner: None, proof: Err(out_of_order()) })
+    }
+
+    /// Finds a place for the copy.
+    pub async fn open(&mut self, tools: &Tools<'_>) -> Result<()> {
+        self.runner = Some(Runner::open(&self.workspace, &self.repository, &self.files, tools).await?);
+        Ok(())
+    }
+
+    /// What this finds, a failure included, is for `judge` to report.
+    pub async fn prove(&mut self, tools: &Tools<'_>) {
+        if let Some(runner) = &self.runner {
+            self.proof = Proof::make(runner, &self.commands, &self.files, tools).await;
+        }
+    }
+
+    /// `Err` means that no draft could pass, or that passing would mean nothing.
+    pub async fn judge(&self, mut texts: Vec<Vec<u8>>, vet: &Vet<'_>, tools: &Tools<'_>) -> Result<Verdict> {
+        let runner = self.runner.as_ref().ok_or_else(out_of_order)?;
+        let proof = self.proof.as_ref().map_err(Failure::clone)?;
+        if let Some((index, result)) = proof.malformed_check() {
+            return Err(cannot_run(&self.failed_check(runner, index, result)));
+        }
+        if (0..self.commands.len()).all(|index| proof.is_blind(index)) {
+            return Err(all_blind());
+        }
+        let failed = |cause| Ok(Verdict::Failed(FailedRound { cause, ..FailedRound::default() }));
+        // What lands must be what passed, so checks that rewrite a target run again on the result.
+        for _ in 0..2 {
+            let run = runner.run(&self.commands, &texts, Stop::AtFailure, tools).await?;
+            if let Some((index, result)) = run.results.iter().enumerate().find(|(_, result)| !result.passed())
+            {
+                let round =
+                    FailedRound { left_out: run.left_out, ..self.failed_check(runner, index, result) };
+                if proof.fails_regardless(index, result) {
+                    return Err(cannot_run(&round));
+                }
+                return Ok(Verdict::Failed(round));
+            }
+            let mut rewritten = Vec::new();
+            for (index, (draft, left)) in texts.iter().zip(run.texts).enumerate() {
+                let name = &self.files[index].place.name;
+                let Some(left) = left else { return failed(format!("The checks remove {name}.")) };
+                if let Some(loss) = (left != *draft).then(|| vet(index, draft, &left)).flatten() {
+                    return failed(format!("The checks rewrote {name}, and their version {loss}."));
+                }
+                rewritten.push(left);
+            }
+            if rewritten == texts {
+                return Ok(Verdict::Passed(texts));
+            }
+            texts = rewritten;
+        }
+        failed("The checks keep changing the drafted files.".into())
+    }
+
+    /// A line for each check of a draft that passed.
+    pub fn account(&self) -> Vec<String> {
+        let line = |(index, command): (usize, &String)| {
+            let is_blind = self.proof.as_ref().is_ok_and(|proof| proof.is_blind(index));
+            let remark = if is_blind { " (blind: it passes on broken files too)" } else { "" };
+            format!("exit code 0: {}{remark}", one_line(&self.secrets.mask(command), 120))
+        };
+        self.commands.iter().enumerate().map(line).collect()
+    }
+
+    fn failed_check(&self, runner: &Runner, index: usize, result: &CommandResult) -> FailedRound {
+        let prefix = runner.folder().join("").to_string_lossy().into_owned();
+        let output = result.streams().map(|stream| {
+            let plain = anstream::adapter::strip_str(stream).to_string();
+            self.secrets.mask(&plain).replace(&prefix, "")
+        });
+        let cause = format!("A check {result}: {}", self.secrets.mask(&self.commands[index]));
+        FailedRound { cause: head(&cause, 300), output, left_out: Vec::new() }
+    }
+}
+
+fn cannot_run(round: &FailedRound) -> Failure {
+    let mut message =
+        format!("Nothing landed, because the checks cannot run whatever the draft holds. {}", round.cause);
+    let output = ends(round.output.each_ref().map(String::as_str), OUTPUT_FOR_PARENT);
+    if !output.is_empty() {
+        message += &Attachment::whole("Output", output).framed()[1..];
+    }
+    if !round.left_out.is_empty() {
+        let names = head(&round.left_out.join(", "), 200);
+        message +=
+            &["\nThe checks ran without these large ignored or unreadable paths: ", &names, "."].concat();
+    }
+    Failure::new(Kind::Usage, message + "\nYour files are untouched.")
+        .help("Correct that check and call again.")
+}
+
+fn all_blind() -> Failure {
+    let message = "Nothing landed, because the checks prove nothing: they pass even when the files to write are \
+                   deliberately broken. Your files are untouched.";
+    Failure::new(Kind::Usage, message).help(
+        "Checks run in a copy of the workspace: give one that reads these files by relative paths, with no cd to the \
+         workspace, or leave out `checks`.",
+    )
+}
+
+fn out_of_order() -> Failure {
+    Failure::new(Kind::Host, "The checks were not proved before they were used.")
+}

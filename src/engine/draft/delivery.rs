@@ -1,0 +1,142 @@
+//! A draft's way to the disk: proving the checks, checking, landing, and saving what does not land.
+
+use super::check::{Checks, FailedRound, Verdict, Vet};
+use super::file::TargetFile;
+use super::land::{self, Ledger};
+use super::{saved, temporary};
+use crate::engine::shell::{ParentTools, Shell, Tools};
+use crate::failure::{Failure, Kind, Result, blocking};
+use crate::material::Workspace;
+use crate::secrets::Filter;
+
+/// For [`Tools::new`].
+pub const ADVICE_ON_DENIAL: &str =
+    "A draft can do only what your own tools may. Leave out `write_to` to get the text instead.";
+
+/// Call `while_proving` once, `deliver` for each round, and `close` at the end. Every list of texts has the bytes of
+/// each target, in order.
+pub struct Delivery {
+    workspace: Workspace,
+    files: Vec<TargetFile>,
+    checks: Option<Checks>,
+    ledger: Ledger,
+}
+
+pub enum Outcome {
+    Landed(Landed),
+    /// The child may be able to repair this.
+    Failed(FailedRound),
+}
+
+pub struct Landed {
+    /// What landed. A formatter among the checks may have changed it.
+    pub texts: Vec<Vec<u8>>,
+    /// A line for each check; none if the draft is unchecked.
+    pub checks: Vec<String>,
+    /// A line that says how to get the previous text back, unless nothing changed.
+    pub undo: Option<String>,
+}
+
+impl Delivery {
+    /// Makes every refusal that needs neither the model nor a tool call. Blocks on the disk.
+    pub fn prepare(
+        workspace: Workspace,
+        files: Vec<TargetFile>,
+        checks: Vec<String>,
+        secrets: Filter,
+        parent: &dyn ParentTools,
+    ) -> Result<Self> {
+        if let Some(tool) = ["write", "read"].into_iter().find(|tool| !parent.has(tool)) {
+            let message = format!("A draft is written with your own tools, and you have no {tool} tool.");
+            return Err(Failure::new(Kind::Usage, message)
+                .help("Leave out `write_to`, and ask for the text instead."));
+        }
+        let needs_shell = !checks.is_empty() || files.iter().any(land::needs_shell);
+        if needs_shell && Shell::of(parent).is_none() {
+            let message = "This draft needs a bash or pwsh tool that reports exit codes, and you have none.";
+            return Err(Failure::new(Kind::Usage, message)
+                .help("Use a preset that has one, or draft only UTF-8 files, without `checks`."));
+        }
+        saved::ensure_usable(&workspace)?;
+        let ledger = Ledger::of(&workspace)?;
+        let checks = (!checks.is_empty()).then(|| Checks::prepare(checks, &workspace, &files, secrets));
+        Ok(Self { checks: checks.transpose()?, workspace, files, ledger })
+    }
+
+    /// Runs `work`, the child's first turn, while the checks are tried on broken targets. What that shows is held
+    /// back until `deliver`, so that an answer that was paid for can be saved.
+    pub async fn while_proving<T>(
+        &mut self,
+        work: impl Future<Output = Result<T>>,
+        tools: &Tools<'_>,
+    ) -> Result<T> {
+        let Some(checks) = &mut self.checks else { return work.await };
+        // A hook or a sandbox that is in the way says so here, before the model is troubled.
+        checks.open(tools).await?;
+        let stop = tools.cancel.child_token();
+        let work = async { work.await.inspect_err(|_| stop.cancel()) };
+        let tools = tools.stopped_by(&stop);
+        tokio::join!(work, checks.prove(&tools)).0
+    }
+
+    pub fn ensure_untouched(&self) -> Result<()> {
+        self.files.iter().try_for_each(TargetFile::ensure_untouched)
+    }
+
+    /// Checks the texts, and lands them if they pass. `Err` is what no further round could mend.
+    pub async fn deliver(
+        &mut self,
+        mut texts: Vec<Vec<u8>>,
+        vet: &Vet<'_>,
+        tools: &Tools<'_>,
+    ) -> Result<Outcome> {
+        loop {
+            self.ensure_untouched()?;
+            let last_landing = self.ledger.last_landing();
+            if let Some(checks) = &mut self.checks {
+                match checks.judge(texts, vet, tools).await? {
+                    Verdict::Passed(passed) => texts = passed,
+                    Verdict::Failed(round) => return Ok(Outcome::Failed(round)),
+                }
+            }
+            let lock = self.ledger.lock(&tools.cancel).await?;
+            // Two drafts that each pass alone may not pass together.
+            if self.checks.is_some() && self.ledger.last_landing() != last_landing {
+                continue;
+            }
+            self.ensure_untouched()?;
+            let undo = land::land(&self.workspace, &self.files, &texts, lock, tools).await?;
+            let checks = self.checks.as_ref().map(Checks::account).unwrap_or_default();
+            return Ok(Outcome::Landed(Landed { texts, checks, undo }));
+        }
+    }
+
+    /// Saves named texts for the parent to read, and lists their paths.
+    pub async fn save(&self, texts: &[(&str, &str)], tools: &Tools<'_>) -> Result<String> {
+        saved::save(&self.workspace, texts, tools).await
+    }
+
+    /// Removes the copy, and what earlier drafts left.
+    pub async fn close(self) {
+        let tidy = move || {
+            drop(self.checks);
+            saved::prune(&self.workspace);
+            recover();
+            Ok(())
+        };
+        let _ = blocking(tidy).await;
+    }
+}
+
+/// Settles the landings and removes the copies of processes that were killed. Blocks on the disk; with nothing to do, it
+/// only lists two folders.
+pub fn recover() {
+    land::settle_abandoned();
+    temporary::remove_abandoned();
+}
+
+/// For the last moment of the process: takes back a landing that is half done, and removes the copies.
+pub fn before_exit() {
+    land::settle_ours();
+    temporary::remove_ours();
+}
