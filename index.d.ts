@@ -4,6 +4,7 @@ export interface Settings {
   presetId: string
   agentProvider: string
   agentModel: string
+  fallbackModels: string | string[]
   gatewayUrl: string
   gatewayApiKeyEnv: string
   gatewayAutoStart: boolean

@@ -355,10 +355,10 @@ test('a transport that throws costs the card, not the boot', (t) => {
 test('docs/settings.md lists each setting as settings.json does', () => {
   const page = readFileSync(new URL('../docs/settings.md', import.meta.url), 'utf8')
   const [table] = page.match(/^(\| `.*\n)+/m)
-  const rows = fields.map(({ name, default: value, description, min, max, choices }) => {
+  const rows = fields.map(({ name, default: value, automatic, description, min, max, choices }) => {
     const bounds = max ? ` From ${min.toLocaleString('en')} to ${max.toLocaleString('en')}.` : ''
     const options = choices ? ` One of \`${choices.join('`, `')}\`.` : ''
-    return `| \`${name}\` | ${value === '' ? 'empty' : `\`${value}\``} | ${description.en}${bounds}${options} |\n`
+    return `| \`${name}\` | ${value === '' || automatic ? 'empty' : `\`${value}\``} | ${description.en}${bounds}${options} |\n`
   })
   assert.equal(table, rows.join(''))
 })

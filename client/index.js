@@ -275,7 +275,9 @@ window.__ModuleLoader__.load({
       const id = useId()
       const label = field.label[language]
       const isOwn = name in draft.own
-      const given = isOwn ? draft.own[name] : (draft.inherited[name] ?? field.default)
+      const given = isOwn
+        ? draft.own[name]
+        : (draft.inherited[name] ?? (field.automatic ? '' : field.default))
       const reset = () => {
         edit(name, undefined)
         document.getElementById(id)?.focus()
@@ -327,7 +329,8 @@ window.__ModuleLoader__.load({
         )
       }
       const inputMode = field.type === 'integer' ? 'numeric' : undefined
-      const typing = { type: 'text', inputMode, autoComplete: 'off', spellCheck: false }
+      const placeholder = field.automatic ? say('automatic') : undefined
+      const typing = { type: 'text', inputMode, placeholder, autoComplete: 'off', spellCheck: false }
       // A `datalist` would hide every model that does not match the text.
       const menu = {
         'aria-label': say('models'),

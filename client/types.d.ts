@@ -65,6 +65,7 @@ declare namespace Card {
     name: string
     type: string
     default: unknown
+    automatic?: boolean
     choices?: string[]
     common: boolean
     label: Phrase

@@ -11,10 +11,12 @@ const require = createRequire(import.meta.url)
 export function settingsSchema({ volatile }) {
   /** @type {typeof import('@deepseek-ai/schemastery').default} */
   const z = require('@deepseek-ai/schemastery')
-  /** @type {{ name: string, default: unknown, description: { en: string } }[]} */
+  /** @type {{ name: string, default: unknown, automatic?: boolean, description: { en: string } }[]} */
   const fields = require('../settings.json')
   const entries = fields.map((field) => {
-    const schema = z.any().default(field.default).description(field.description.en)
+    const described = z.any().description(field.description.en)
+    // With a default from DSH, an unset value could not be told from one that the user wrote.
+    const schema = field.automatic ? described : described.default(field.default)
     return [field.name, volatile ? schema.volatile() : schema]
   })
   return z.object(Object.fromEntries(entries))

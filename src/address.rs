@@ -58,7 +58,12 @@ impl Address {
     }
 
     pub fn health(&self) -> Url {
-        self.at(before_version(&self.base).unwrap_or(&self.base), "/healthz")
+        self.native("/healthz")
+    }
+
+    /// A route of the server's own, beside the versioned API.
+    pub fn native(&self, route: &str) -> Url {
+        self.at(before_version(&self.base).unwrap_or(&self.base), route)
     }
 
     pub fn is_https(&self) -> bool {

@@ -1,170 +1,240 @@
 //! One chat request, from the queue to the last frame.
 
-use std::io::{self, Write};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
-use reqwest::header::{ACCEPT, CONTENT_TYPE};
-use serde::Serialize;
-use serde_json::json;
-use serde_json::ser::{Formatter, Serializer};
-use tokio::time::{sleep, timeout};
+use reqwest::Method;
+use reqwest::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE};
+use tokio::time::{Instant, sleep, timeout_at};
 
+use super::cause::Cause;
 use super::error_response::ErrorResponse;
-use super::network::{Route, root_cause};
+use super::network::root_cause;
 use super::reply::{Completion, Delta, Fault, Reply};
+use super::request::{Chat, Feature};
 use super::retry::RetryPolicy;
-use super::{Gateway, Message, request_size};
+use super::servers::{Capacity, TABBIT_MAX_CHARS};
+use super::{Gateway, Usage, request_size, tokens};
 use crate::failure::{Failure, Kind, Result};
 use crate::fingerprint::fingerprint;
-use crate::text::figure;
 
-#[derive(Clone, Copy)]
-pub struct Chat<'a> {
-    pub model: &'a str,
-    pub messages: &'a [Message],
-    /// Stable for one child. The gateway sees only its fingerprint.
-    pub conversation: &'a str,
-    pub max_tokens: Option<u32>,
+pub type OnDelta<'a> = dyn FnMut(Delta<'_>) + Send + 'a;
+
+pub struct Call<'a> {
+    gateway: &'a Gateway,
+    chat: Chat<'a>,
+    /// The fingerprint of the chat's conversation.
+    conversation: String,
+    unsupported: Vec<Feature>,
+    retries: RetryPolicy<'a>,
+    began: SystemTime,
+    was_resent: bool,
 }
 
-impl Gateway {
-    pub async fn chat(
-        &self,
-        chat: Chat<'_>,
-        mut on_delta: impl FnMut(Delta<'_>) + Send,
-    ) -> Result<Completion> {
-        let chars = request_size(chat.messages);
-        self.admit(chars)?;
-        self.key.check(&self.settings.gateway_api_key_env)?;
-        let (body, conversation) = (chat.body(), fingerprint(chat.conversation));
+/// What to do about a fault.
+enum Next {
+    SendAfter(Duration),
+    /// It may have overflowed a context that it shared with other requests.
+    SendAlone,
+    GiveUp,
+}
 
+impl<'a> Call<'a> {
+    pub fn new(gateway: &'a Gateway, chat: Chat<'a>) -> Self {
+        Self {
+            gateway,
+            chat,
+            conversation: fingerprint(chat.conversation),
+            unsupported: gateway.shared.unsupported.lock().get(chat.model).cloned().unwrap_or_default(),
+            retries: RetryPolicy::new(gateway.settings()),
+            began: SystemTime::now(),
+            was_resent: false,
+        }
+    }
+
+    pub async fn run(mut self, on_delta: &mut OnDelta<'_>) -> Result<Completion> {
+        let (queue, limit) = (&self.gateway.shared.queue, self.gateway.concurrency());
         let asked = Instant::now();
-        // The place is taken first, so that waiting for a launch does not shuffle the line.
-        let ticket = self.shared.queue.join(self.settings.max_concurrency);
-        self.ensure().await?;
-        ticket.turn().await;
-        let waited_ms = asked.elapsed().as_millis();
+        let at_once = queue.try_enter(limit);
+        let was_queued = at_once.is_none();
+        let mut place = if let Some(place) = at_once {
+            place
+        } else {
+            on_delta(Delta::Queued);
+            queue.enter(limit).await
+        };
+        let conversation = self.conversation.clone();
         tracing::info!(
             conversation,
-            model = chat.model,
-            chars,
-            prompt = fingerprint(&body),
-            waited_ms,
+            model = self.chat.model,
+            chars = request_size(self.chat.messages),
+            prompt = fingerprint(&self.body()),
+            waited_ms = asked.elapsed().as_millis(),
             "request"
         );
 
-        let outcome = self.converse(&body, &conversation, &mut on_delta).await;
-        let ms = asked.elapsed().as_millis();
-        match &outcome {
-            Ok(answer) => tracing::info!(conversation, bytes = answer.text.len(), ms, "answer"),
-            // The gateway's words can quote the prompt.
-            Err(failure) => tracing::warn!(conversation, kind = ?failure.kind, ms, "request failed"),
-        }
-        outcome
-    }
-
-    fn admit(&self, size: usize) -> Result<()> {
-        let Some(limit) = self.settings.input_limit.filter(|&limit| size > limit) else { return Ok(()) };
-        let (size, limit) = (figure(size), figure(limit));
-        let message = format!("Nothing was sent: the request is {size} characters and the limit is {limit}.");
-        Err(Failure::new(Kind::TooLarge, message)
-            .help("Send less. If the gateway takes more, raise inputLimitChars."))
-    }
-
-    /// Sends the request until there is an answer or no reason to send it again.
-    async fn converse(
-        &self,
-        body: &str,
-        conversation: &str,
-        on_delta: &mut (dyn FnMut(Delta<'_>) + Send),
-    ) -> Result<Completion> {
-        let mut retries = RetryPolicy::new(&self.settings);
-        let (asked, mut resent) = (SystemTime::now(), false);
-        loop {
+        let mut is_alone = limit == 1;
+        let outcome = loop {
             let mut reply = Reply::new(on_delta);
-            let Err(fault) = self.exchange(body, conversation, &mut reply).await else {
-                self.shared.health.confirm();
-                return Ok(reply.into_completion());
+            let ending = self.exchange(&mut reply).await;
+            let was_blank = reply.is_blank();
+            let completion = reply.into_completion();
+            let fault = match (self.input_cut(completion.usage).await, ending) {
+                (Some(cut), _) => break Err(self.fail(cut, "")),
+                (None, Ok(())) => break Ok(completion),
+                (None, Err(fault)) => fault,
             };
-            if matches!(fault, Fault::Unanswered(_) | Fault::Cut(_)) {
-                self.shared.health.doubt();
-            }
-            // Launching it yet again would only repeat a crash, such as a model too large to load.
-            if matches!(fault, Fault::Unanswered(_))
-                && (resent || retries.has_seen_loading())
-                && let Some(crash) = self.crash(asked).await
-            {
-                return Err(crash);
-            }
-            let pause = match &fault {
-                // It may have died since it was last seen, or since this request joined the queue.
-                Fault::Unanswered(_) if !resent => {
-                    resent = true;
-                    self.ensure().await?;
-                    Some(Duration::ZERO)
+            match self.next(&fault, was_blank).await? {
+                Next::SendAfter(pause) => sleep(pause).await,
+                Next::SendAlone if !is_alone => {
+                    on_delta(Delta::Restart);
+                    drop(place);
+                    place = queue.enter(1).await;
+                    is_alone = true;
                 }
-                Fault::ErrorResponse(response) if reply.is_blank() => {
-                    retries.pause(response, self.journal().since_ready())
-                }
-                _ => None,
-            };
-            let Some(pause) = pause else { return Err(self.explain(fault, &reply.into_completion().text)) };
-            tracing::info!(conversation, pause_ms = pause.as_millis(), "sending again");
-            sleep(pause).await;
+                Next::SendAlone | Next::GiveUp => break Err(self.fail(fault, &completion.text)),
+            }
+            tracing::info!(conversation, "sending again");
+        };
+
+        let ms = asked.elapsed().as_millis();
+        // The gateway's words can quote the prompt, so only the kind is logged.
+        let mut completion = outcome.inspect_err(
+            |failure| tracing::warn!(conversation, kind = ?failure.kind, ms, "request failed"),
+        )?;
+        tracing::info!(conversation, bytes = completion.text.len(), ms, "answer");
+        if is_alone && limit > 1 {
+            queue.narrow(limit / 2);
         }
+        completion.notes.extend(was_queued.then(|| "queued behind other requests".into()));
+        completion.notes.extend(self.damage(completion.usage).map(Into::into));
+        Ok(completion)
     }
 
-    async fn exchange(&self, body: &str, conversation: &str, reply: &mut Reply<'_>) -> Result<(), Fault> {
+    fn body(&self) -> String {
+        self.chat.body(&self.unsupported, self.gateway.catalog().server.max_messages)
+    }
+
+    /// Only text or reasoning puts the timeout off. Headers and keep-alives do not.
+    async fn exchange(&self, reply: &mut Reply<'_>) -> Result<(), Fault> {
+        let Gateway { endpoint, shared } = self.gateway;
         let unanswered = |error: reqwest::Error| Fault::Unanswered(root_cause(&error));
-        let silence = self.settings.request_timeout;
-        let client = Route::to(self.address()).await.client().map_err(unanswered)?;
-        let request = (self.key.sign(client.post(self.address().chat())))
+        let request = endpoint.request(Method::POST, endpoint.address().chat()).await.map_err(unanswered)?;
+        let request = request
             .header(CONTENT_TYPE, "application/json")
             .header(ACCEPT, "text/event-stream, application/json")
-            .header("X-Brain-Conversation-Id", conversation)
-            .body(body.to_owned());
+            // A proxy that compresses a stream holds it back.
+            .header(ACCEPT_ENCODING, "identity")
+            .header("X-Brain-Conversation-Id", &self.conversation)
+            .body(self.body());
+        let timeout = endpoint.settings.request_timeout;
+        let mut deadline = Instant::now() + timeout;
         let mut response =
-            timeout(silence, request.send()).await.or(Err(Fault::Silent))?.map_err(unanswered)?;
+            timeout_at(deadline, request.send()).await.or(Err(Fault::Silent))?.map_err(unanswered)?;
         if !response.status().is_success() {
             return Err(Fault::ErrorResponse(ErrorResponse::read(response).await));
         }
+        // Only now is it certain that leaving these out was the cure.
+        if !self.unsupported.is_empty() {
+            shared.unsupported.lock().insert(self.chat.model.into(), self.unsupported.clone());
+        }
         let interruption = loop {
-            match timeout(silence, response.chunk()).await {
+            let steps = reply.steps();
+            match timeout_at(deadline, response.chunk()).await {
                 Ok(Ok(Some(bytes))) if reply.feed(&bytes)?.is_continue() => {}
                 Ok(Ok(_)) => break None,
-                Ok(Err(error)) => break Some(Fault::Cut(Some(root_cause(&error)))),
+                Ok(Err(error)) => break Some(Fault::BrokeOff(Some(root_cause(&error)))),
                 Err(_) => break Some(Fault::Silent),
             }
+            if reply.steps() > steps {
+                deadline = Instant::now() + timeout;
+            } else if Instant::now() >= deadline {
+                break Some(Fault::Silent);
+            }
         };
-        reply.end(interruption)
+        reply.end(interruption)?;
+        shared.health.confirm();
+        Ok(())
     }
-}
 
-impl Chat<'_> {
-    fn body(&self) -> String {
-        let mut body = json!({
-            "model": self.model,
-            "messages": self.messages,
-            "stream": true,
-            "stream_options": { "include_usage": true },
-        });
-        if let Some(limit) = self.max_tokens {
-            body["max_tokens"] = limit.into();
+    async fn next(&mut self, fault: &Fault, was_blank: bool) -> Result<Next> {
+        let gateway = self.gateway;
+        if matches!(fault, Fault::Unanswered(_) | Fault::BrokeOff(_)) {
+            gateway.doubt();
         }
-        let mut json = Serializer::with_formatter(Vec::new(), Ascii);
-        body.serialize(&mut json).expect("writing to memory cannot fail");
-        String::from_utf8(json.into_inner()).expect("the JSON is ASCII")
-    }
-}
-
-/// The Node gateways corrupt a multi-byte character that falls across two reads. Escapes are safe.
-struct Ascii;
-
-impl Formatter for Ascii {
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
-        fragment.encode_utf16().try_for_each(|unit| match u8::try_from(unit) {
-            Ok(byte) if byte.is_ascii() => out.write_all(&[byte]),
-            _ => write!(out, "\\u{unit:04x}"),
+        let response = match fault {
+            Fault::ErrorResponse(response) => response,
+            Fault::Unanswered(_) => return self.reconnect().await,
+            _ => return Ok(Next::GiveUp),
+        };
+        Ok(match response.cause() {
+            Cause::ContextFull => Next::SendAlone,
+            _ if !was_blank => Next::GiveUp,
+            Cause::Unsupported(feature) if !self.unsupported.contains(&feature) => {
+                self.unsupported.push(feature);
+                Next::SendAfter(Duration::ZERO)
+            }
+            _ => {
+                let since_launch = gateway.launcher().journal().since_ready();
+                self.retries.pause(response, since_launch).map_or(Next::GiveUp, Next::SendAfter)
+            }
         })
+    }
+
+    /// The gateway may have died since it was last seen, or while this request was queued.
+    async fn reconnect(&mut self) -> Result<Next> {
+        // Launching it yet again would only repeat a crash, such as a model too large to load.
+        if (self.was_resent || self.retries.has_seen_loading())
+            && let Some(crash) = self.gateway.launcher().crash(self.began).await
+        {
+            return Err(crash);
+        }
+        if self.was_resent {
+            return Ok(Next::GiveUp);
+        }
+        self.was_resent = true;
+        self.gateway.ensure().await?;
+        Ok(Next::SendAfter(Duration::ZERO))
+    }
+
+    /// The fault, if the server's own count shows that it read only part of the request.
+    async fn input_cut(&self, usage: Option<Usage>) -> Option<Fault> {
+        let (usage, Chat { model, messages, .. }) = (usage?, self.chat);
+        if self.gateway.catalog().lacks_context(model) {
+            self.gateway.shared.recognition.reread(&self.gateway.endpoint).await;
+        }
+        let catalog = self.gateway.catalog();
+        let is_cut = match (catalog.server.capacity, catalog.reported_context(model)) {
+            (Capacity::Chars(_) | Capacity::ListedContext(_), _) => false,
+            // The second test holds if the model has been loaded anew, with a smaller context.
+            (Capacity::LoadedContext(_), Some(context)) => {
+                tokens::was_cut_to(context, messages, usage) || tokens::was_cut(messages, usage)
+            }
+            _ => tokens::was_cut(messages, usage),
+        };
+        is_cut.then_some(Fault::InputCut { tokens: usage.prompt() })
+    }
+
+    /// What this gateway is known to have lost of a request that it answered.
+    fn damage(&self, usage: Option<Usage>) -> Option<&'static str> {
+        let catalog = self.gateway.catalog();
+        let has_brackets = |text: &str| text.split_once('<').is_some_and(|(_, rest)| rest.contains('>'));
+        if catalog.server.damages_code && self.chat.messages.iter().any(|one| has_brackets(&one.content)) {
+            return Some("this gateway deleted all between < and > from the task");
+        }
+        let used = usage?.prompt() + usage?.output as usize;
+        let can_forget = matches!(catalog.server.capacity, Capacity::LoadedContext(_));
+        (can_forget && used > catalog.reported_context(self.chat.model)?)
+            .then_some("the answer outgrew the context, so its end was written without the start of the task")
+    }
+
+    fn fail(&self, fault: Fault, partial: &str) -> Failure {
+        let mut failure = self.gateway.explainer().fault(fault, partial);
+        if failure.kind == Kind::Declined && request_size(self.chat.messages) > TABBIT_MAX_CHARS {
+            failure.kind = Kind::TooLarge;
+        }
+        if matches!(failure.kind, Kind::TooLarge | Kind::ModelUnavailable) {
+            self.gateway.shared.recognition.doubt();
+        }
+        failure
     }
 }

@@ -1,4 +1,4 @@
-//! Whether a gateway is up, and making sure that it is.
+//! Whether a gateway is up.
 
 use std::time::{Duration, Instant};
 
@@ -7,16 +7,16 @@ use reqwest::{Response, StatusCode};
 use serde::Serialize;
 use tokio::time::{sleep, timeout};
 
+use super::cause::Cause;
 use super::error_response::ErrorResponse;
 use super::network::{self, Route, root_cause};
-use super::{Address, Gateway};
-use crate::failure::Result;
+use crate::address::Address;
 
 const CACHE_WINDOW: Duration = Duration::from_secs(15);
 /// Some gateways answer a health check only after asking Tabbit. Holding the connection is proof enough.
 const SLOW: Duration = Duration::from_millis(250);
 /// A process that is going down can accept one last connection.
-const LAST_GASP: Duration = Duration::from_millis(50);
+const SHUTDOWN_LAG: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -52,23 +52,34 @@ pub(super) enum Absence {
 }
 
 /// Whether any HTTP response to a keyless `GET /healthz` arrives in time.
-pub async fn ping(address: &Address, retries: Duration) -> bool {
+pub async fn ping(address: &Address, wait: Duration) -> bool {
     let answered = async {
         // Windows takes two seconds to report a closed port, unless we knock first.
         if cfg!(windows) {
-            return matches!(ask(address, retries).await, Ok(Some(_)));
+            return matches!(ask(address, wait).await, Ok(Some(_)));
         }
         get_health(address, Route::to(address).await).await.is_ok()
     };
-    timeout(retries, answered).await.unwrap_or(false)
+    timeout(wait, answered).await.unwrap_or(false)
 }
 
 pub(super) async fn probe(address: &Address) -> Result<(), Absence> {
     ask(address, SLOW).await.map(drop)
 }
 
-/// `None` when the port accepts connections but takes longer than `retries` to answer.
-async fn ask(address: &Address, retries: Duration) -> Result<Option<Response>, Absence> {
+pub(super) async fn state(address: &Address) -> State {
+    match ask(address, SLOW).await {
+        Ok(Some(response)) if response.status() == StatusCode::SERVICE_UNAVAILABLE => {
+            let is_loading = ErrorResponse::read(response).await.cause() == Cause::Loading;
+            if is_loading { State::Loading } else { State::Up }
+        }
+        Ok(_) => State::Up,
+        Err(_) => State::Down,
+    }
+}
+
+/// `None` when the port accepts connections but takes longer than `wait` to answer.
+async fn ask(address: &Address, wait: Duration) -> Result<Option<Response>, Absence> {
     let route = Route::to(address).await;
     if route != Route::Proxy {
         let sockets =
@@ -77,7 +88,7 @@ async fn ask(address: &Address, retries: Duration) -> Result<Option<Response>, A
             return Err(Absence::Closed);
         }
     }
-    let response = timeout(retries, get_health(address, route)).await.ok().transpose();
+    let response = timeout(wait, get_health(address, route)).await.ok().transpose();
     response.map_err(|error| Absence::Obstructed(root_cause(&error)))
 }
 
@@ -92,6 +103,10 @@ pub(super) struct Health {
 }
 
 impl Health {
+    pub fn was_just_seen(&self) -> bool {
+        self.alive_at.lock().is_some_and(|seen| seen.elapsed() < CACHE_WINDOW)
+    }
+
     pub fn confirm(&self) {
         *self.alive_at.lock() = Some(Instant::now());
     }
@@ -113,59 +128,14 @@ impl Health {
             }
         }
     }
-}
 
-impl Gateway {
-    /// Makes sure that the gateway is up, launching it if the settings allow.
-    pub async fn ensure(&self) -> Result<Readiness> {
-        let health = &self.shared.health;
-        if health.alive_at.lock().is_some_and(|seen| seen.elapsed() < CACHE_WINDOW) {
-            return Ok(Readiness::Cached);
-        }
-        let mut found = health.probe(self.address()).await;
+    /// Probes twice if the first connection breaks.
+    pub async fn probe_patiently(&self, address: &Address) -> Result<(), Absence> {
+        let found = self.probe(address).await;
         if let Err(Absence::Obstructed(_)) = found {
-            sleep(LAST_GASP).await;
-            found = health.probe(self.address()).await;
+            sleep(SHUTDOWN_LAG).await;
+            return self.probe(address).await;
         }
-        let readiness = match found {
-            Ok(()) => Readiness::AlreadyRunning,
-            Err(_) if self.starts_itself() => self.start().await?,
-            Err(absence) => return Err(self.unreachable(&absence)),
-        };
-        health.confirm();
-        if self.starts_itself() {
-            self.journal().settle();
-        }
-        Ok(readiness)
-    }
-
-    /// Fails if `ensure` would, as far as that shows without launching anything.
-    pub async fn rehearse(&self) -> Result<()> {
-        match probe(self.address()).await {
-            Ok(()) => Ok(()),
-            Err(Absence::Closed) if self.starts_itself() => self.start_folder().map(drop),
-            Err(absence) => Err(self.unreachable(&absence)),
-        }
-    }
-
-    pub async fn status(&self) -> Status {
-        let (found, pid) = tokio::join!(ask(self.address(), SLOW), self.launched_pid());
-        let state = match found {
-            Ok(Some(response)) if response.status() == StatusCode::SERVICE_UNAVAILABLE => {
-                if ErrorResponse::read(response).await.is_loading() {
-                    State::Loading
-                } else {
-                    State::Up
-                }
-            }
-            Ok(_) => State::Up,
-            Err(_) if pid.is_some() && self.journal().pending().is_some() => State::Loading,
-            Err(_) => State::Down,
-        };
-        Status { state, pid }
-    }
-
-    fn starts_itself(&self) -> bool {
-        self.settings.gateway_auto_start && !self.settings.gateway_start_command.is_empty()
+        found
     }
 }

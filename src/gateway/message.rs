@@ -32,11 +32,18 @@ impl Message {
 
     /// What this message adds to a request that already holds another.
     pub fn size(&self) -> usize {
-        let label = match self.role {
+        SEPARATOR.len() + self.label().len() + units(&self.content)
+    }
+
+    pub(super) fn labelled(&self) -> String {
+        format!("{}{}", self.label(), self.content)
+    }
+
+    fn label(&self) -> &'static str {
+        match self.role {
             Role::System => "[System]\n",
             Role::User => "[User]\n",
             Role::Assistant => "[Assistant]\n",
-        };
-        SEPARATOR.len() + label.len() + units(&self.content)
+        }
     }
 }

@@ -14,8 +14,8 @@ use tokio::net::{TcpSocket, lookup_host};
 use tokio::time::timeout;
 use url::Host;
 
-use super::{Address, os};
-use crate::address::{is_nearby, is_private};
+use super::os;
+use crate::address::{Address, is_nearby, is_private};
 
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 
@@ -107,10 +107,10 @@ pub async fn listens(sockets: &[SocketAddr]) -> bool {
     }
 }
 
-/// As much of a body as arrives, to about `limit` bytes and within `retries`.
-pub async fn body_start(mut response: Response, limit: usize, retries: Duration) -> Vec<u8> {
+/// As much of a body as arrives, to about `limit` bytes and within `wait`.
+pub async fn body_start(mut response: Response, limit: usize, wait: Duration) -> Vec<u8> {
     let mut body = Vec::new();
-    let _ = timeout(retries, async {
+    let _ = timeout(wait, async {
         while body.len() < limit
             && let Ok(Some(bytes)) = response.chunk().await
         {

@@ -36,10 +36,6 @@ mod imp {
         process.session_id()
     }
 
-    pub fn decode(line: &[u8]) -> String {
-        String::from_utf8_lossy(line).into()
-    }
-
     pub fn refuse_at_once(_: &TcpSocket) {}
 }
 
@@ -53,7 +49,6 @@ mod imp {
     use sysinfo::{Pid, Process};
     use tokio::net::TcpSocket;
     use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
-    use windows_sys::Win32::Globalization::{CP_OEMCP, MultiByteToWideChar};
     use windows_sys::Win32::Networking::WinSock::{IOC_IN, IOC_VENDOR, SOCKET, WSAIoctl};
     use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
 
@@ -61,7 +56,8 @@ mod imp {
     pub fn shell(lines: &[&str]) -> Command {
         let lines: Vec<_> = lines.iter().copied().filter(|line| !line.trim().is_empty()).collect();
         let mut shell = Command::new("cmd.exe");
-        shell.args(["/d", "/s", "/c"]).raw_arg(format!("\"{}\"", lines.join("&& ")));
+        // The log is UTF-8, and `cmd` would otherwise complain in the console's code page, such as GBK.
+        shell.args(["/d", "/s", "/c"]).raw_arg(format!("\"chcp 65001 >nul& {}\"", lines.join("&& ")));
         shell
     }
 
@@ -80,22 +76,6 @@ mod imp {
     /// The launched shell that a process leads back to, even after that shell has exited.
     pub fn launched_by(process: &Process) -> Option<Pid> {
         process.parent()
-    }
-
-    /// Node writes UTF-8, but `cmd` complains in the console's code page, such as GBK.
-    #[expect(unsafe_code)]
-    pub fn decode(line: &[u8]) -> String {
-        str::from_utf8(line).map_or_else(
-            |_| {
-                let size = i32::try_from(line.len()).unwrap_or(i32::MAX);
-                let mut wide = vec![0; line.len()];
-                // SAFETY: each buffer holds at least `size` elements.
-                let written =
-                    unsafe { MultiByteToWideChar(CP_OEMCP, 0, line.as_ptr(), size, wide.as_mut_ptr(), size) };
-                String::from_utf16_lossy(&wide[..written.try_into().unwrap_or(0)])
-            },
-            String::from,
-        )
     }
 
     /// Windows otherwise knocks at a closed port for two seconds before it believes the refusal.

@@ -1,92 +1,65 @@
-//! First come, first served, under a limit that can change while requests wait.
+//! First come, first served, under a limit that each request brings along.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use tokio::sync::Notify;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
-#[derive(Default)]
-pub struct Queue(Mutex<Line>);
+/// A request that tolerates `n` in flight takes an `n`th of these, so the limit can change at any time.
+const PERMITS: u32 = 1 << 20;
+const NARROWED_FOR: Duration = Duration::from_mins(10);
 
-/// Requests in order of arrival. The first `limit` of them may run.
-#[derive(Default)]
-struct Line {
-    limit: usize,
-    issued: u64,
-    places: BTreeMap<u64, Arc<Notify>>,
+pub struct Queue {
+    permits: Semaphore,
+    /// A lower limit that the gateway has shown it needs, and since when.
+    narrowed: Mutex<Option<(usize, Instant)>>,
 }
 
-/// A place in the line, given up when dropped.
-pub struct Ticket<'a> {
-    queue: &'a Queue,
-    number: u64,
-    called: Arc<Notify>,
+impl Default for Queue {
+    fn default() -> Self {
+        Self { permits: Semaphore::new(PERMITS as usize), narrowed: Mutex::default() }
+    }
 }
 
 impl Queue {
-    /// The newest request has the newest settings, so its limit holds for everyone.
-    pub fn join(&self, limit: usize) -> Ticket<'_> {
-        let mut line = self.0.lock();
-        line.limit = limit;
-        line.issued += 1;
-        let ticket = Ticket { queue: self, number: line.issued, called: Arc::default() };
-        line.places.insert(ticket.number, Arc::clone(&ticket.called));
-        line.call();
-        ticket
+    pub fn try_enter(&self, limit: usize) -> Option<SemaphorePermit<'_>> {
+        self.permits.try_acquire_many(share(limit)).ok()
+    }
+
+    pub async fn enter(&self, limit: usize) -> SemaphorePermit<'_> {
+        self.permits.acquire_many(share(limit)).await.expect("the semaphore is never closed")
+    }
+
+    pub fn is_full(&self, limit: usize) -> bool {
+        self.permits.available_permits() < share(limit) as usize
+    }
+
+    /// `wanted`, or less for a while after `narrow`.
+    pub fn limit(&self, wanted: usize) -> usize {
+        let narrowed = self.narrowed.lock().filter(|(_, since)| since.elapsed() < NARROWED_FOR);
+        narrowed.map_or(wanted, |(limit, _)| limit.min(wanted))
+    }
+
+    pub fn narrow(&self, limit: usize) {
+        let limit = self.limit(limit.max(1));
+        *self.narrowed.lock() = Some((limit, Instant::now()));
     }
 }
 
-impl Line {
-    fn call(&self) {
-        self.places.values().take(self.limit).for_each(|place| place.notify_one());
-    }
-}
-
-impl Ticket<'_> {
-    pub async fn turn(&self) {
-        self.called.notified().await;
-    }
-}
-
-impl Drop for Ticket<'_> {
-    fn drop(&mut self) {
-        let mut line = self.queue.0.lock();
-        line.places.remove(&self.number);
-        line.call();
-    }
+fn share(limit: usize) -> u32 {
+    PERMITS / u32::try_from(limit).unwrap_or(PERMITS)
 }
 
 #[cfg(test)]
 mod tests {
-    use futures_util::FutureExt;
-
     use super::*;
 
-    fn is_called(ticket: &Ticket<'_>) -> bool {
-        ticket.turn().now_or_never().is_some()
-    }
-
     #[test]
-    fn places_are_called_in_order_and_a_leaver_holds_nobody_up() {
-        let queue = Queue::default();
-        let [first, second, third, fourth] = [1; 4].map(|limit| queue.join(limit));
-        assert!(is_called(&first) && !is_called(&second));
-        drop(second);
-        assert!(!is_called(&third));
-        drop(first);
-        assert!(is_called(&third) && !is_called(&fourth));
-    }
-
-    #[test]
-    fn a_new_limit_applies_to_those_already_waiting() {
-        let queue = Queue::default();
-        let [first, second, third] = [1, 1, 2].map(|limit| queue.join(limit));
-        assert!(is_called(&second) && !is_called(&third));
-        let _lowered = queue.join(1);
-        drop(first);
-        assert!(!is_called(&third));
-        drop(second);
-        assert!(is_called(&third));
+    fn exactly_the_limit_get_in() {
+        for limit in 1..=256 {
+            let queue = Queue::default();
+            let inside: Vec<_> = std::iter::from_fn(|| queue.try_enter(limit)).collect();
+            assert_eq!(inside.len(), limit);
+        }
     }
 }

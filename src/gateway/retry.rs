@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::error_response::{Cause, ErrorResponse};
+use super::cause::Cause;
+use super::error_response::ErrorResponse;
 use crate::settings::Settings;
 
 const LOADING_PAUSE: Duration = Duration::from_millis(100);

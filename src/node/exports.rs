@@ -31,7 +31,7 @@ pub async fn ensure_gateway(#[napi(ts_arg_type = "object")] settings: Value) -> 
 /// Every setting in its plain form. Throws on a bad one.
 #[napi(catch_unwind, ts_return_type = "import('./index.js').Settings")]
 pub fn normalize_settings(#[napi(ts_arg_type = "object")] settings: Value) -> napi::Result<Value> {
-    Ok(Settings::normalize(&settings)?.into())
+    Ok(Settings::with_defaults(Settings::normalize(&settings)?).into())
 }
 
 #[napi(catch_unwind, ts_return_type = "Card.Answers['review']")]

@@ -72,6 +72,7 @@ impl Batch {
         match delta {
             Delta::Reasoning(piece) => self.reasoning.push_str(piece),
             Delta::Text(piece) => self.text.push_str(piece),
+            Delta::Restart | Delta::Queued => {}
         }
     }
 }

@@ -17,7 +17,10 @@ pub static FIELDS: Lazy<Vec<Field>> =
 pub struct Field {
     pub name: String,
     pub example: Value,
-    default: Value,
+    pub default: Value,
+    /// Unset, it follows the gateway, and the default holds only for a gateway that says nothing.
+    #[serde(default)]
+    automatic: bool,
     #[serde(flatten)]
     shape: Shape,
 }
@@ -27,6 +30,7 @@ pub struct Field {
 enum Shape {
     Text,
     Name,
+    Names,
     Variable,
     Url,
     Boolean,
@@ -42,10 +46,15 @@ impl Field {
             // JavaScript's whole numbers can arrive as floats.
             Value::Number(number) => number.as_f64().unwrap_or_default().to_string(),
             Value::Bool(flag) => flag.to_string(),
+            Value::Array(names)
+                if matches!(self.shape, Shape::Names) && names.iter().all(Value::is_string) =>
+            {
+                names.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(",")
+            }
             Value::Array(_) | Value::Object(_) => return Err(self.refuse("a list or a map")),
         };
         if typed.is_empty() {
-            return Ok(self.default.clone());
+            return Ok(if self.automatic { Value::Null } else { self.default.clone() });
         }
         self.shape.read(&typed).ok_or_else(|| match self.shape {
             // Either could hold a secret, so it is not repeated.
@@ -67,6 +76,7 @@ impl Shape {
         match self {
             Self::Text => Some(typed.into()),
             Self::Name => (!typed.contains(char::is_control)).then(|| typed.into()),
+            Self::Names => Some(names(typed).join(", ").into()),
             Self::Variable => variable_name(typed).map(Value::from),
             Self::Url => Address::parse(typed).map(|address| address.to_string().into()),
             Self::Boolean => boolean(typed).map(Value::from),
@@ -88,6 +98,7 @@ impl Shape {
         match self {
             Self::Text => "text".into(),
             Self::Name => "a name on one line".into(),
+            Self::Names => "a list of names, or names with commas".into(),
             Self::Variable => "the name of a credential or an environment variable".into(),
             Self::Url => "an http or https address".into(),
             Self::Boolean => "true or false".into(),
@@ -103,6 +114,13 @@ fn boolean(typed: &str) -> Option<bool> {
         "false" | "no" | "off" | "0" => Some(false),
         _ => None,
     }
+}
+
+/// With commas of either width, on lines of their own, or as a list that was typed into a text field.
+pub fn names(typed: &str) -> Vec<&str> {
+    let list = typed.strip_prefix('[').and_then(|list| list.strip_suffix(']')).unwrap_or(typed);
+    let names = list.split(|c: char| ",，、;；".contains(c) || c.is_control());
+    names.map(|name| name.trim().trim_matches(['"', '\''])).filter(|name| !name.is_empty()).collect()
 }
 
 /// Digits, perhaps grouped in threes.

@@ -30,7 +30,10 @@ pub struct Settings {
     pub provider_name: String,
     pub preset_id: String,
     pub agent_provider: String,
+    /// For this, the input limit and the concurrency, the value in force comes from `Gateway`.
     pub agent_model: String,
+    #[serde(deserialize_with = "names")]
+    pub fallback_models: Vec<String>,
     pub gateway_url: Address,
     pub gateway_api_key_env: String,
     pub gateway_auto_start: bool,
@@ -48,16 +51,43 @@ pub struct Settings {
     pub delegation_style: Style,
     diagnostics: bool,
     diagnostics_path: String,
+    #[serde(skip)]
+    pub automatic: Automatic,
+}
+
+/// Which settings the user has left unset, so that they follow the gateway.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Automatic {
+    pub model: bool,
+    pub input_limit: bool,
+    pub concurrency: bool,
 }
 
 impl Settings {
     /// Reads any subset of the settings; the rest keep their defaults.
     pub fn parse(given: &Value) -> Result<Self> {
-        let complete = Value::Object(Self::normalize(given)?);
-        Ok(serde_json::from_value(complete).expect("settings.json describes every field of `Settings`"))
+        let plain = Self::normalize(given)?;
+        let automatic = Automatic {
+            model: plain["agentModel"].is_null(),
+            input_limit: plain["inputLimitChars"].is_null(),
+            concurrency: plain["maxConcurrency"].is_null(),
+        };
+        let settings = serde_json::from_value(Self::with_defaults(plain).into());
+        Ok(Self { automatic, ..settings.expect("settings.json describes every field of `Settings`") })
     }
 
-    /// Every setting, in its plain form: `"19,000"` becomes `19000`, and a blank becomes the default.
+    /// Replaces each automatic setting that is unset with its value for an unknown gateway.
+    pub fn with_defaults(mut plain: Map<String, Value>) -> Map<String, Value> {
+        for field in FIELDS.iter() {
+            if plain[&field.name].is_null() {
+                plain[&field.name] = field.default.clone();
+            }
+        }
+        plain
+    }
+
+    /// Every setting, in its plain form: `"19,000"` becomes `19000`, and a blank becomes the default, or `null` if
+    /// the setting is automatic.
     pub fn normalize(given: &Value) -> Result<Map<String, Value>> {
         match given {
             Value::Null => {}
@@ -99,6 +129,10 @@ fn milliseconds<'de, D: Deserializer<'de>>(value: D) -> Result<Duration, D::Erro
     u64::deserialize(value).map(Duration::from_millis)
 }
 
+fn names<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<String>, D::Error> {
+    String::deserialize(value).map(|list| field::names(&list).into_iter().map(Into::into).collect())
+}
+
 fn unless_zero<'de, D: Deserializer<'de>>(value: D) -> Result<Option<usize>, D::Error> {
     usize::deserialize(value).map(|limit| (limit > 0).then_some(limit))
 }
@@ -132,6 +166,22 @@ mod tests {
         assert_eq!(settings.delegation_style, Style::Off);
         assert_eq!((&*settings.agent_model, &*settings.preset_id), ("qwen3", "tabbit-brain"));
         assert_eq!((settings.max_concurrency, settings.request_timeout.as_millis()), (4, 1500));
+    }
+
+    #[test]
+    fn writing_the_default_sets_a_setting_and_a_blank_does_not() {
+        let given = json!({ "inputLimitChars": 19_000, "maxConcurrency": " " });
+        let Automatic { model, input_limit, concurrency } = Settings::parse(&given).unwrap().automatic;
+        assert_eq!((model, input_limit, concurrency), (true, false, true));
+    }
+
+    #[test]
+    fn fallbacks_are_a_list_however_it_is_written() {
+        for given in [json!(["a 1", " b"]), json!("a 1,b,"), json!("a 1，b"), json!("['a 1', \"b\"]")] {
+            let settings = Settings::parse(&json!({ "fallbackModels": given })).unwrap();
+            assert_eq!(settings.fallback_models, ["a 1", "b"], "{given}");
+        }
+        assert!(Settings::parse(&json!({ "fallbackModels": [] })).unwrap().fallback_models.is_empty());
     }
 
     #[test]

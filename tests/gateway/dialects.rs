@@ -88,6 +88,7 @@ async fn tabbit_toy_may_repeat_or_omit_its_stop() {
         ];
         let completion = outcome(stream(frames.concat())).await.unwrap();
         assert_eq!(completion.text, "Hi");
+        assert_eq!(completion.notes.concat().contains("no finish reason"), stops == 0);
         assert_eq!(completion.usage, Some(Usage { input: 7, output: 4, cached: 2, reasoning: 1 }));
     }
 }
@@ -137,7 +138,7 @@ async fn hwttop5_may_split_a_surrogate_pair() {
 async fn hoinata_names_no_model_and_complains_in_detail() {
     assert_eq!(
         outcome(answer("Hi")).await.unwrap(),
-        Completion { text: "Hi".into(), model: None, usage: None }
+        Completion { text: "Hi".into(), ..Completion::default() }
     );
     assert_says(&failure(http(500, r#"{"detail":"no token left"}"#)).await, &["500", "\"no token left\""]);
 }
@@ -189,6 +190,43 @@ async fn silence_is_a_failure_before_and_after_the_headers() {
         let mock = Mock::replying([reply]);
         let failure = ask(&gateway_with(&mock.url(), json!({ "requestTimeoutMs": 100 }), None), "task").await;
         assert_says(&failure.unwrap_err(), &["silent for 100 ms", "requestTimeoutMs"]);
+    }
+}
+
+#[tokio::test]
+async fn keep_alives_do_not_put_the_timeout_off() {
+    for sign_of_life in
+        [raw(": keep-alive\n\n"), data(": ping"), delta("role", "assistant"), text(""), text(" ")]
+    {
+        let drips = (0..3_000).flat_map(|_| [sign_of_life.clone(), Step::Pause(Duration::from_millis(10))]);
+        let mock = Mock::replying([stream(drips.chain([text("late"), done()]))]);
+        let failure = ask(&gateway_with(&mock.url(), json!({ "requestTimeoutMs": 200 }), None), "task").await;
+        assert_says(&failure.unwrap_err(), &["silent for 200 ms"]);
+    }
+}
+
+#[tokio::test]
+async fn a_reply_that_is_compressed_unasked_is_read() {
+    let plain = br#"{"choices":[{"message":{"content":"Hi"}}]}"#;
+    let size = u8::try_from(plain.len()).unwrap();
+    // A gzip header, one stored block, and the text's 0x9B8F_3857 and size.
+    let header = [0x1F, 0x8B, 8, 0, 0, 0, 0, 0, 0, 0, 1, size, 0, !size, 0xFF];
+    let body = [&header[..], plain, &0x9B8F_3857_u32.to_le_bytes(), &[size, 0, 0, 0]].concat();
+    let reply = vec![raw("HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n"), Step::Send(body)];
+    assert_eq!(outcome(reply).await.unwrap().text, "Hi");
+}
+
+#[tokio::test]
+async fn a_model_that_declines_is_quoted() {
+    let failure = failure(stream([delta("refusal", "I will"), delta("refusal", " not."), done()])).await;
+    assert_says(&failure, &["declined the task: \"I will not.\"", "Reword"]);
+}
+
+#[tokio::test]
+async fn code_492_is_put_down_to_size_only_above_what_tabbit_takes() {
+    let mock = Mock::replying([http(502, r#"{"error":{"message":"no","code":492}}"#)]);
+    for (size, kind) in [(18_000, Kind::Declined), (21_000, Kind::TooLarge)] {
+        assert_eq!(ask(&gateway(&mock.url()), &"x".repeat(size)).await.unwrap_err().kind, kind);
     }
 }
 

@@ -30,9 +30,11 @@ else fs.appendFileSync('launches', `${process.pid}\n`)
 fs.writeFileSync('environment', JSON.stringify(process.env))
 
 let chats = 0
+let lists = 0
 const server = http.createServer((request, response) => {
   if (request.method === 'POST') chats++
-  if (mode === 'doomed') return chats > 1 ? fail() : response.writeHead(503).end('Loading model')
+  if (request.url === '/v1/models') lists++
+  if (mode === 'doomed') return lists > 1 ? fail() : response.writeHead(503).end('Loading model')
   if (mode === 'cold' && chats <= 1) response.statusCode = 503
   response.end(JSON.stringify({ choices: [{ message: { content: String(process.pid) } }] }))
 })

@@ -239,7 +239,6 @@ async fn nothing_is_launched_when_a_launch_cannot_help() {
     }
 
     let down = Site::new("");
-    ask(&down.gateway_with(json!({ "inputLimitChars": 1 })), "task").await.unwrap_err();
     down.gateway().models().await.unwrap_err();
     assert_says(
         &down.gateway_with(json!({ "gatewayAutoStart": false })).ensure().await.unwrap_err(),

@@ -4,5 +4,6 @@ mod dialects;
 mod launching;
 mod mock;
 mod networks;
+mod recognition;
 mod sending;
 mod support;

@@ -181,5 +181,9 @@ pub fn answer(words: &str) -> Vec<Step> {
 
 /// A response of a real llama.cpp server, byte for byte.
 pub fn recorded(name: &str) -> Vec<Step> {
-    vec![Step::Send(std::fs::read(format!("__test__/fixtures/llama-server/{name}.http")).unwrap())]
+    recorded_from("llama-server", name)
+}
+
+pub fn recorded_from(server: &str, name: &str) -> Vec<Step> {
+    vec![Step::Send(std::fs::read(format!("__test__/fixtures/{server}/{name}.http")).unwrap())]
 }

@@ -13,8 +13,8 @@ use crate::failure::{Failure, Kind, Result};
 use crate::preset::{self, BUILT_IN, BUILT_IN_PERSONA, COMPOSITION_FILE, METADATA_FILE};
 use crate::settings::Settings;
 
-/// What `setup` alone writes, for the user to edit.
-const STARTERS: [&str; 2] = ["gatewayUrl", "agentModel"];
+/// What `setup` alone writes, for the user to edit. A written model would no longer follow the gateway.
+const STARTERS: [&str; 1] = ["gatewayUrl"];
 
 const METADATA: &str =
     "name: Tabbit Brain\ndescription: The tool-less child that subagent_tabbit delegates to.\n";

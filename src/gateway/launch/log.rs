@@ -57,7 +57,7 @@ pub async fn drained(journal: &Journal) {
 
 /// The last lines as plain text. Secrets go before the cut, which could otherwise leave half of one.
 pub fn tail(log: &Path, redact: impl FnOnce(&str) -> String) -> Option<String> {
-    let text: String = fs::read(log).ok()?.split_inclusive(|&byte| byte == b'\n').map(os::decode).collect();
+    let text = String::from_utf8_lossy(&fs::read(log).ok()?).into_owned();
     let text = redact(&anstream::adapter::strip_str(&text).to_string());
     let text = text.trim_end();
     let start = text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES));

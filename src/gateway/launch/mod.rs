@@ -7,7 +7,6 @@ mod processes;
 mod spawn;
 
 use std::fs::File;
-use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 use std::{io, panic};
 
@@ -15,10 +14,14 @@ use tokio::time::sleep;
 
 use self::journal::{Exit, Journal, Launch};
 use self::processes::Processes;
-use super::health::{Absence, probe};
-use super::{Gateway, Readiness};
+use super::endpoint::Endpoint;
+use super::explain::Explainer;
+use super::health::{Absence, Health, Readiness, probe};
+use super::servers::UNKNOWN;
+use crate::address::Address;
 use crate::failure::{Failure, Kind, Result};
 use crate::fingerprint::fingerprint;
+use crate::settings::Settings;
 
 const POLL: Duration = Duration::from_millis(5);
 /// How often to look whether another caller's launch still lives. Listing processes is not free.
@@ -26,9 +29,23 @@ const RECHECK: Duration = Duration::from_millis(500);
 /// A failing gateway closes its port some time before its shell reports the exit.
 const EXIT_LAG: Duration = Duration::from_secs(2);
 
-impl Gateway {
+pub struct Launcher<'a> {
+    endpoint: &'a Endpoint,
+    settings: &'a Settings,
+    health: &'a Health,
+}
+
+impl<'a> Launcher<'a> {
+    pub fn new(endpoint: &'a Endpoint, health: &'a Health) -> Self {
+        Self { endpoint, settings: &endpoint.settings, health }
+    }
+
+    pub fn is_enabled(&self) -> bool {
+        self.settings.gateway_auto_start && !self.settings.gateway_start_command.is_empty()
+    }
+
     /// Launches the gateway, or waits for the launch that is under way.
-    pub(super) async fn start(&self) -> Result<Readiness> {
+    pub async fn start(&self) -> Result<Readiness> {
         let (asked, began) = (SystemTime::now(), Instant::now());
         let deadline = began + self.settings.gateway_start_timeout;
         let Some(_lock) = self.lock_unless_up(deadline).await? else { return Ok(Readiness::AlreadyRunning) };
@@ -38,7 +55,9 @@ impl Gateway {
                 _ if self.is_under_way(asked).await => {
                     (Readiness::AlreadyRunning, deadline.min(Instant::now() + RECHECK))
                 }
-                Absence::Obstructed(_) => return Err(self.unreachable(&absence)),
+                Absence::Obstructed(_) => {
+                    return Err(Explainer::new(self.endpoint, &UNKNOWN).unreachable(&absence));
+                }
                 Absence::Closed => {
                     self.spawn(&self.survivors().await)?;
                     (Readiness::Started, deadline)
@@ -62,7 +81,7 @@ impl Gateway {
             if let Some(lock) = self.journal().try_lock().map_err(|error| self.unwritable(&error))? {
                 return Ok(Some(lock));
             }
-            if self.shared.health.probe(self.address()).await.is_ok() {
+            if self.health.probe(self.address()).await.is_ok() {
                 return Ok(None);
             }
             if Instant::now() >= deadline {
@@ -107,7 +126,7 @@ impl Gateway {
     }
 
     /// The account of a gateway of ours that opened its port and has failed since `asked`.
-    pub(super) async fn crash(&self, asked: SystemTime) -> Option<Failure> {
+    pub async fn crash(&self, asked: SystemTime) -> Option<Failure> {
         let deadline = Instant::now() + EXIT_LAG;
         loop {
             match self.journal().latest()?.exit {
@@ -127,7 +146,6 @@ impl Gateway {
         let shells = self.journal().shells();
         let stopped = self.with_processes(move |processes| processes.end(&shells)).await?;
         self.journal().forget();
-        self.shared.health.doubt();
         tracing::info!(address = %self.address(), pid = stopped, "gateway stopped");
         stopped.ok_or_else(|| {
             let message = format!("No gateway that this plugin launched is running at {}.", self.address());
@@ -136,15 +154,15 @@ impl Gateway {
         })
     }
 
-    pub fn log_path(&self) -> PathBuf {
-        self.journal().log()
+    fn address(&self) -> &Address {
+        self.endpoint.address()
     }
 
-    pub(super) fn journal(&self) -> Journal {
+    pub fn journal(&self) -> Journal {
         Journal::of(self.address())
     }
 
-    pub(super) async fn launched_pid(&self) -> Option<u32> {
+    pub async fn launched_pid(&self) -> Option<u32> {
         let shells = self.journal().shells();
         let newest = *shells.last()?;
         // Most often the shell still runs, and one process is much quicker to read than all.
@@ -204,8 +222,8 @@ impl Gateway {
     }
 
     fn last_output(&self) -> String {
-        let log = self.log_path();
-        match log::tail(&log, |text| self.key.redact(text)) {
+        let log = self.journal().log();
+        match log::tail(&log, |text| self.endpoint.key.redact(text)) {
             Some(tail) => format!(" The end of its output, from {}:\n{tail}\n", log.display()),
             None => " It printed nothing.".into(),
         }

@@ -7,12 +7,12 @@ use std::thread;
 use std::time::SystemTime;
 
 use super::journal::{Event, Exit, Journal};
-use super::{environment, log};
+use super::{Launcher, environment, log};
 use crate::failure::{Failure, Kind, Result};
-use crate::gateway::{Gateway, os};
+use crate::gateway::os;
 use crate::paths;
 
-impl Gateway {
+impl Launcher<'_> {
     /// Never awaits, so a cancelled caller cannot leave a launch half recorded.
     pub(super) fn spawn(&self, survivors: &[u32]) -> Result<()> {
         let folder = self.start_folder()?;
@@ -32,7 +32,7 @@ impl Gateway {
         recorded.map_err(|error| self.unwritable(&error))
     }
 
-    pub(in crate::gateway) fn start_folder(&self) -> Result<PathBuf> {
+    pub fn start_folder(&self) -> Result<PathBuf> {
         let folder: PathBuf =
             paths::home().join(paths::expand(&self.settings.gateway_start_cwd)).components().collect();
         if folder.is_dir() {
@@ -54,7 +54,7 @@ impl Gateway {
             .current_dir(folder)
             .env_clear()
             .envs(environment::for_gateway(variable))
-            .envs(self.key.value().map(|key| (variable, key)))
+            .envs(self.endpoint.key.value().map(|key| (variable, key)))
             .env(environment::MARK, journal.mark())
             .stdin(Stdio::null())
             .stdout(input.try_clone()?)

@@ -4,7 +4,7 @@ use std::mem;
 
 use super::chunk::{Choice, Chunk, Words};
 use super::frames::Frame;
-use super::think::Think;
+use super::think::{Think, split_at_lone_mark};
 use super::unicode::Mender;
 use super::{Completion, Delta, Fault, MAX_TEXT_BYTES, excerpt};
 use crate::gateway::error_response::ErrorResponse;
@@ -17,7 +17,12 @@ pub struct Content<'a> {
     /// Bytes of text and reasoning received.
     pub size: usize,
     text_size: usize,
+    pub steps: usize,
     pub progress: Progress,
+    has_finish_reason: bool,
+    /// Why the model stopped early. It waits for the end of the reply, since the usage follows it.
+    early_stop: Option<Fault>,
+    refusal: String,
     /// The first frame, for as long as none has looked like part of a completion.
     unknown: Option<String>,
 }
@@ -56,7 +61,11 @@ impl<'a> Content<'a> {
             },
             size: 0,
             text_size: 0,
+            steps: 0,
             progress: Progress::Nothing,
+            has_finish_reason: false,
+            early_stop: None,
+            refusal: String::new(),
             unknown: None,
         }
     }
@@ -65,7 +74,7 @@ impl<'a> Content<'a> {
         let json = match frame {
             _ if self.progress == Progress::Done => return Ok(()),
             Frame::Error(body) => return Err(Fault::ErrorResponse(ErrorResponse::parse(body))),
-            Frame::Data(b"[DONE]") => {
+            Frame::Data(data) if data.eq_ignore_ascii_case(b"[DONE]") => {
                 self.progress = Progress::Done;
                 return Ok(());
             }
@@ -98,7 +107,11 @@ impl<'a> Content<'a> {
         }
         self.unknown = None;
         let is_whole = matches!(frame, Frame::Document(_)) && (message.is_some() || choice.is_none());
-        let finished = choice.map_or(Ok(false), Choice::has_finished)? || is_whole;
+        let finished = choice.map_or(Ok(false), Choice::has_finished).unwrap_or_else(|fault| {
+            self.early_stop.get_or_insert(fault);
+            true
+        }) || is_whole;
+        self.has_finish_reason |= finished;
         self.progress = self.progress.max(if finished { Progress::Finished } else { Progress::Begun });
         Ok(())
     }
@@ -118,13 +131,26 @@ impl<'a> Content<'a> {
     /// Whether this is a whole answer. `stray` is what the body held outside any frame.
     pub fn verdict(&mut self, stray: String, interruption: Option<Fault>) -> Result<(), Fault> {
         self.flush();
+        self.remove_late_marks();
+        if !self.refusal.is_empty() {
+            return Err(Fault::Refusal(mem::take(&mut self.refusal)));
+        }
+        if let Some(fault) = self.early_stop.take() {
+            return Err(fault);
+        }
+        if !self.has_finish_reason {
+            self.sink
+                .completion
+                .notes
+                .push("the gateway gave no finish reason, so the end may be missing".into());
+        }
         if let Some(unknown) = self.unknown.take() {
             return Err(Fault::Foreign(unknown));
         }
         match (self.progress, interruption) {
             (Progress::Nothing, _) if !stray.is_empty() => Err(Fault::Foreign(stray)),
             (Progress::Nothing | Progress::Begun, Some(interruption)) => Err(interruption),
-            (Progress::Begun, _) => Err(Fault::Cut(None)),
+            (Progress::Begun, _) => Err(Fault::BrokeOff(None)),
             _ if !self.sink.completion.text.trim_start().is_empty() => Ok(()),
             _ if self.sink.reasoned => Err(Fault::OnlyReasoning),
             _ => Err(Fault::Empty),
@@ -138,6 +164,8 @@ impl<'a> Content<'a> {
 
     fn hear(&mut self, words: &Words<'_>) -> Result<(), Fault> {
         let (reasoning, text) = (words.reasoning(), words.text());
+        self.steps += usize::from(words.shows_progress());
+        self.refusal.extend(words.refusal());
         if reasoning.is_empty() && text.is_empty() {
             return Ok(());
         }
@@ -151,6 +179,24 @@ impl<'a> Content<'a> {
         self.sink.pass(Delta::Reasoning(&self.reasoning.push(reasoning)));
         self.think.push(&self.text.push(text), &mut |delta| self.sink.pass(delta));
         Ok(())
+    }
+
+    /// Takes back what only the whole text shows to be reasoning, and harmony's closing token.
+    fn remove_late_marks(&mut self) {
+        let whole = mem::take(&mut self.sink.completion.text);
+        let split = if self.sink.reasoned { None } else { split_at_lone_mark(&whole) };
+        let (thought, mut answer) = split.unwrap_or(("", &whole));
+        let had_marks = answer.len() < self.text_size;
+        if had_marks {
+            answer = answer.trim_end_matches("<|return|>").trim_end_matches("<|end|>");
+        }
+        if answer.len() < whole.len() {
+            (self.sink.on_delta)(Delta::Restart);
+            self.sink.delivered = 0;
+        }
+        self.sink.pass(Delta::Reasoning(thought));
+        self.sink.pass(Delta::Text(answer));
+        self.deliver();
     }
 
     /// Lets go of what was held back in case a character or a tag continued.
@@ -170,6 +216,7 @@ impl Sink<'_> {
                 self.reasoned |= !thought.is_empty();
                 self.waiting_reasoning.push_str(thought);
             }
+            Delta::Restart | Delta::Queued => (self.on_delta)(delta),
         }
     }
 }

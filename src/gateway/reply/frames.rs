@@ -75,6 +75,9 @@ impl Frames {
         if self.event == Event::Document {
             self.hold(line);
         } else if let Some(data) = field(b"data:") {
+            if self.data.is_empty() && is_keep_alive(data) {
+                return Ok(());
+            }
             if self.event != Event::Message || !self.data.is_empty() || !is_taken(take(Frame::Data(data)))? {
                 self.hold(data);
             }
@@ -88,7 +91,7 @@ impl Frames {
         } else if let Some(name) = field(b"event:") {
             self.event = match name {
                 b"error" => Event::Error,
-                b"ping" | b"keepalive" | b"keep-alive" | b"heartbeat" => Event::KeepAlive,
+                _ if is_keep_alive(name) => Event::KeepAlive,
                 _ => Event::Message,
             };
         } else if let Some(error) = field(b"error:") {
@@ -114,6 +117,13 @@ impl Frames {
             (Event::Document, data) => take(Frame::Document(data)),
         }
     }
+}
+
+/// A comment, or one of the words that gateways send in place of one.
+fn is_keep_alive(text: &[u8]) -> bool {
+    let letters = || text.iter().filter(|byte| !b"[]\"-_ ".contains(byte)).map(u8::to_ascii_lowercase);
+    let words = ["ping", "keepalive", "heartbeat", "null"];
+    text.starts_with(b":") || words.iter().any(|word| letters().eq(word.bytes()))
 }
 
 /// A frame that is whole on its line need not wait for a blank one. Any other may continue on the next.

@@ -23,6 +23,10 @@ const MAX_EXCERPT_BYTES: usize = 16 << 10;
 pub enum Delta<'a> {
     Reasoning(&'a str),
     Text(&'a str),
+    /// The text so far is not part of the answer: it proved to be reasoning, or the request is sent again.
+    Restart,
+    /// The request waits for others to finish.
+    Queued,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,6 +35,8 @@ pub struct Completion {
     /// The model that the gateway says answered.
     pub model: Option<String>,
     pub usage: Option<Usage>,
+    /// For the receipt, a few words each.
+    pub notes: Vec<String>,
 }
 
 /// Token counts. `input` leaves out `cached`; `output` includes `reasoning`.
@@ -42,6 +48,13 @@ pub struct Usage {
     pub reasoning: u32,
 }
 
+impl Usage {
+    /// All the tokens of the request, cached or not.
+    pub(super) fn prompt(self) -> usize {
+        self.input as usize + self.cached as usize
+    }
+}
+
 /// Why an exchange gave no whole answer.
 #[derive(Debug)]
 pub enum Fault {
@@ -49,7 +62,13 @@ pub enum Fault {
     Unanswered(String),
     ErrorResponse(ErrorResponse),
     Silent,
-    Cut(Option<String>),
+    BrokeOff(Option<String>),
+    /// The server read only this much of the request.
+    InputCut {
+        tokens: usize,
+    },
+    /// The model's own words.
+    Refusal(String),
     Empty,
     OnlyReasoning,
     TokenLimit,
@@ -88,11 +107,16 @@ impl<'a> Reply<'a> {
         let stray = match mem::take(&mut self.frames).end(&mut |frame| self.content.take(frame)) {
             // Half a frame is the interruption's doing.
             Err(Fault::Foreign(_)) if interruption.is_some() || self.content.progress > Progress::Nothing => {
-                return Err(interruption.unwrap_or(Fault::Cut(None)));
+                return Err(interruption.unwrap_or(Fault::BrokeOff(None)));
             }
             outcome => outcome?,
         };
         self.content.verdict(stray, interruption)
+    }
+
+    /// Grows with each frame that shows the model at work.
+    pub fn steps(&self) -> usize {
+        self.content.steps
     }
 
     /// Whether neither text nor reasoning has arrived.

@@ -19,6 +19,8 @@ fn read<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Heard {
     let mut on_delta = |delta: Delta<'_>| match delta {
         Delta::Reasoning(more) => heard.reasoning.push_str(more),
         Delta::Text(more) => heard.text.push_str(more),
+        Delta::Restart => heard.text.clear(),
+        Delta::Queued => unreachable!(),
     };
     let mut reply = Reply::new(&mut on_delta);
     let outcome =
@@ -90,8 +92,8 @@ proptest! {
 
     #[test]
     fn text_and_reasoning_are_exact_however_they_are_split(
-        reasoning in prop::option::of("(\\PC|😀|</thin|\n){0,20}"),
-        text in "[a-z😀中](\\PC|😀|<think>|</think>|\r|\n| ){0,30}",
+        reasoning in prop::option::of("([a-z\n](\\PC|😀|</thin|`</think>` |\n){0,20}[^`])?"),
+        text in "[a-z😀中](\\PC|😀|<think>|`</think>`|\r|\n| ){0,30}",
         line_end in select(&["\n", "\n\n", "\r\n\r\n", "\r\r"][..]),
         frame_cuts in cuts(),
         byte_cuts in cuts(),
@@ -143,6 +145,7 @@ fn loose_framing_loses_nothing() {
         format!("data: {{\"choices\":\r\ndata: [{{\"delta\":{{\"content\":\"Hi\"}}}}]}}\r\n\r\n{STOP}"),
         format!("{}{STOP}{}{STOP}{STOP}{DONE}rubbish", frame("H"), frame("i")),
         format!("{hi}data: {message}\n\n{DONE}"),
+        format!("data: : ping\n\ndata: keep-alive\n\n{hi}data: null\n\ndata: [done]"),
         format!("\n\n{message}"),
         message.replace(':', ":\n\n  "),
         message.replace(r#""Hi""#, r#"[{"type":"text","text":"H"},{"type":"text","text":"i"}]"#),
@@ -161,8 +164,8 @@ fn loose_framing_loses_nothing() {
 fn whatever_could_hide_a_loss_is_a_fault() {
     let hi = frame("Hi");
     let cases = [
-        (format!("{hi}{STOP}{}", frame("more")), "Cut"),
-        (hi.replace("data: ", ""), "Cut"),
+        (format!("{hi}{STOP}{}", frame("more")), "BrokeOff"),
+        (hi.replace("data: ", ""), "BrokeOff"),
         (format!("{hi}data: {{\"choices\":[{{\"del\n\n{DONE}"), "Foreign"),
         (
             format!("{hi}data: {{\"choices\":[{{\"message\":{{\"content\":\"more\"}}}}]}}\n\n{DONE}"),
@@ -174,12 +177,88 @@ fn whatever_could_hide_a_loss_is_a_fault() {
         (format!("{hi}error: {{\"message\":\"old style\"}}\n\n{DONE}"), "old style"),
         (format!("{hi}{{\"error\":\"bare\"}}\n{DONE}"), "bare"),
         (format!("{hi}{}{DONE}", STOP.replace("stop", "content_filter")), "content_filter"),
+        (format!("{hi}{}{STOP}{DONE}", STOP.replace("stop", "MAX_TOKENS")), "TokenLimit"),
+        (format!("{hi}{}{DONE}", STOP.replace("stop", "stop_by_error")), "stop_by_error"),
+        (format!("{hi}{}{DONE}", STOP.replace("stop", "unheard_of")), "unheard_of"),
         (format!("{}{DONE}", frame(" \n")), "Empty"),
         (format!("{}{DONE}", frame("<think>never closed")), "OnlyReasoning"),
     ];
     for (body, fault) in cases {
         let heard = read_whole(&body);
         assert!(heard.fault.contains(fault), "{body} gave {heard:?}");
+    }
+}
+
+/// One character to a frame.
+fn spelt_out(text: &str) -> Heard {
+    read_whole(&(text.chars().map(|c| frame(&c.to_string())).collect::<String>() + STOP))
+}
+
+#[test]
+fn reasoning_is_taken_out_however_it_is_marked() {
+    let replies = [
+        "<thinking>\nhmm\n</thinking>\n\nParis",
+        "[THINK]hmm[/THINK]Paris",
+        "<think> hmm </think>\nParis",
+        "<think>hmm</think>\n<think>hmm again</think>Paris",
+        "<think>hmm, `</think>` closes it</think>Paris",
+        "hmm\n</think>\n\nParis",
+        "hmm, let me see.</think>Paris",
+        "hmm</think> Paris",
+        "hmm，是巴黎。</think>Paris",
+        "hmm\n```\ncode\n```\n</think>\nParis",
+        "<|channel|>analysis<|message|>hmm<|end|><|start|>assistant<|channel|>final<|message|>Paris<|return|>",
+        "analysishmm.assistantfinalParis",
+    ];
+    for reply in replies {
+        for heard in [spelt_out(reply), read_whole(&(frame(reply) + STOP))] {
+            assert!(heard.text == "Paris" && heard.reasoning.contains("hmm"), "{reply} gave {heard:?}");
+        }
+    }
+    assert_eq!(spelt_out("<|channel|>final<|message|>Paris<|end|>").text, "Paris");
+}
+
+#[test]
+fn an_answer_about_such_marks_stays_whole() {
+    let answers = [
+        "Strip everything before </think> and keep the rest.",
+        "The tag `</think>` ends it.",
+        "Use text.split(\"</think>\")[1].",
+        "It matches /.*</think>/s here.",
+        "The closing tag is </think>\n\nNothing else is needed.",
+        "The reply ends its reasoning with:\n</think>\nand goes on.",
+        "For example:\n```\nthoughts\n</think>\nanswer\n```",
+        "Models write <think>like this.</think>Then they answer.",
+        "<think> opens the block, and </think> closes it.",
+        "<think> is a tag.",
+        "</think> is the closing tag.",
+        "模型用</think>结束推理。",
+        "analysis of harmony: the word assistantfinal appears.",
+        "<thinker>a</thinker>",
+    ];
+    for answer in answers {
+        assert_eq!(spelt_out(answer), Heard { text: answer.into(), ..Heard::default() });
+    }
+}
+
+#[test]
+fn parts_of_a_content_list_are_told_apart_by_their_type() {
+    let thoughts = [
+        json!({ "type": "reasoning", "text": "hmm" }),
+        json!({ "type": "thinking", "thinking": [{ "type": "text", "text": "hmm" }] }),
+        json!({ "text": "hmm", "thought": true }),
+    ];
+    for thought in thoughts {
+        let content = json!([thought, { "type": "text", "text": "Paris" }]);
+        let heard = read_whole(&json!({ "choices": [{ "message": { "content": content } }] }).to_string());
+        assert_eq!(heard, Heard { reasoning: "hmm".into(), text: "Paris".into(), fault: String::new() });
+    }
+}
+
+#[test]
+fn a_natural_end_goes_by_many_names() {
+    for reason in ["end", "END_TURN", "eos_token", "Finished", "stop_sequence", "COMPLETE"] {
+        assert_eq!(read_whole(&(frame("Hi") + &STOP.replace("stop", reason))).fault, "", "{reason}");
     }
 }
 
