@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{placeholder, value};
+use super::value;
 
 const WINDOW: usize = value::SHORTEST_SECRET;
 /// Any eight bytes of a value hold one of the windows that start this far apart.
@@ -35,7 +35,9 @@ impl Known {
         }
         let secret = Arc::<str>::from(secret);
         let last = secret.len() - WINDOW;
-        self.sieve.resize(1 << SIEVE_BITS, false);
+        if self.sieve.is_empty() {
+            self.sieve = vec![false; 1 << SIEVE_BITS];
+        }
         for start in (0..last).step_by(STRIDE).chain([last]) {
             let window =
                 secret.as_bytes()[start..start + WINDOW].iter().fold(0, |window, &byte| slide(window, byte));
@@ -50,10 +52,19 @@ impl Known {
 
     /// Remembers a value that its surroundings gave away, to find it where they do not.
     pub fn learn(&mut self, secret: &str) {
-        let is_distinct = secret.len() >= 8 && (value::is_random(secret) || value::is_decorated(secret));
-        let is_one_value =
-            !secret.contains(char::is_whitespace) && !secret.trim_end_matches('=').contains('=');
-        if self.learnt < MAX_LEARNT && is_distinct && is_one_value && !placeholder::is_in(secret) {
+        // A mistake here would be repeated all over the call, so only the plainest cases count.
+        let is_one_word = secret
+            .trim_end_matches('=')
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_.+/!@#^&*~".contains(&byte));
+        let is_distinct =
+            || value::is_random(secret) || (secret.contains(char::is_numeric) && value::is_decorated(secret));
+        if self.learnt < MAX_LEARNT
+            && secret.len() >= 8
+            && is_one_word
+            && is_distinct()
+            && !value::has_alphabet(secret)
+        {
             self.learnt += usize::from(!self.values.contains(secret));
             self.add(secret);
         }

@@ -37,13 +37,20 @@ const SHORT_TEXT_BYTES: usize = 4_000;
 #[derive(Clone, Debug)]
 struct Finding {
     range: Range<usize>,
-    /// A further line of a secret that has several, which is counted once.
-    continues: bool,
+    extent: Extent,
+}
+
+/// A secret of several lines has a finding for each, and counts once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Extent {
+    Whole,
+    FirstLine,
+    LaterLine,
 }
 
 impl From<Range<usize>> for Finding {
     fn from(range: Range<usize>) -> Self {
-        Self { range, continues: false }
+        Self { range, extent: Extent::Whole }
     }
 }
 
@@ -81,9 +88,11 @@ impl Filter {
     /// For a text of which only parts will be sent. Their secrets count once those parts pass [`Self::mask`].
     pub fn mask_uncounted<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut text = Cow::Borrowed(text);
-        // A placeholder can lay bare the start of another secret.
         while let Some(masked) = self.mask_once(&text) {
             text = masked.into();
+            if text.len() > SHORT_TEXT_BYTES && self.is_settled(&text) {
+                break;
+            }
         }
         text
     }
@@ -103,11 +112,20 @@ impl Filter {
         let mut findings = shapes::find(text);
         let state = &mut *self.0.lock();
         state.read_sources_for(text);
-        for finding in findings.iter().filter(|finding| !finding.continues) {
+        for finding in findings.iter().filter(|finding| finding.extent == Extent::Whole) {
             state.known.learn(&text[finding.range.clone()]);
         }
         findings.extend(state.known.find(text).into_iter().map(Finding::from));
         state.placeholders.replace(text, findings)
+    }
+
+    /// A placeholder can lay bare another secret, but only close by. Looking there saves a second full pass.
+    fn is_settled(&self, masked: &str) -> bool {
+        placeholder::surroundings(masked).into_iter().all(|part| {
+            let mut findings = shapes::find(part);
+            findings.extend(self.0.lock().known.find(part).into_iter().map(Finding::from));
+            placeholder::outside_placeholders(part, findings).is_empty()
+        })
     }
 }
 

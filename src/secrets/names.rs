@@ -18,6 +18,14 @@ pub const STEMS: [&str; 12] = [
     "session",
 ];
 
+/// Names that are not one identifier.
+pub const PHRASES: [(&str, Secrecy); 4] = [
+    ("identified by", Secrecy::Password),
+    ("密码", Secrecy::Password),
+    ("密钥", Secrecy::Key),
+    ("令牌", Secrecy::Key),
+];
+
 const PASSWORD_ENDINGS: [&str; 5] = ["password", "passwd", "passphrase", "secret", "secretkey"];
 const PASSWORD_WORDS: [&str; 3] = ["pass", "pwd", "pw"];
 
@@ -48,6 +56,9 @@ pub fn secrecy(name: &str) -> Secrecy {
     const RELATED_WORDS: [&str; 9] =
         ["pass", "pwd", "pat", "auth", "authorization", "bearer", "jwt", "dsn", "sessionid"];
 
+    if let Some(&(_, secrecy)) = PHRASES.iter().find(|(phrase, _)| phrase.eq_ignore_ascii_case(name)) {
+        return secrecy;
+    }
     let words: Vec<_> = value::words(name)
         .filter(|word| !word.starts_with(char::is_numeric))
         .map(str::to_ascii_lowercase)

@@ -7,7 +7,7 @@ use memchr::memmem;
 use once_cell::sync::Lazy;
 use regex::Regex;
 
-use super::Finding;
+use super::{Extent, Finding};
 use crate::fingerprint::fingerprint;
 
 const OPENING: &str = "[masked-";
@@ -45,17 +45,17 @@ impl Placeholders {
 
     /// The text with its findings replaced, unless it has none outside earlier placeholders.
     pub fn replace(&mut self, text: &str, findings: Vec<Finding>) -> Option<String> {
-        let findings = around_placeholders(text, merged(findings));
+        let findings = outside_placeholders(text, findings);
         if findings.is_empty() {
             return None;
         }
         let mut issued = HashMap::new();
         let mut masked = String::with_capacity(text.len());
         let mut copied = 0;
-        for Finding { range, continues } in findings {
+        for Finding { range, extent } in findings {
             let secret = &text[range.clone()];
             masked.push_str(&text[copied..range.start]);
-            masked.push_str(issued.entry(secret).or_insert_with(|| self.issue(secret, continues)));
+            masked.push_str(issued.entry(secret).or_insert_with(|| self.issue(secret, extent)));
             copied = range.end;
         }
         masked.push_str(&text[copied..]);
@@ -85,14 +85,14 @@ impl Placeholders {
         self.hidden.values().any(|secret| text.contains(secret))
     }
 
-    fn issue(&mut self, secret: &str, continues: bool) -> String {
+    fn issue(&mut self, secret: &str, extent: Extent) -> String {
         let digits = fingerprint(secret);
         let placeholder = (FEWEST_DIGITS..=digits.len())
             .map(|length| format!("{OPENING}{}]", &digits[..length]))
             .find(|placeholder| self.hidden.get(placeholder).is_none_or(|hidden| hidden == secret))
             .expect("whole fingerprints do not collide");
         let is_new = self.hidden.insert(placeholder.clone(), secret.into()).is_none();
-        if is_new && !continues {
+        if is_new && extent != Extent::LaterLine {
             self.uncounted.insert(placeholder.clone());
         }
         placeholder
@@ -103,6 +103,17 @@ pub fn is_in(text: &str) -> bool {
     text.contains(OPENING)
 }
 
+/// The stretches of a text that lie close to a placeholder.
+pub fn surroundings(text: &str) -> Vec<&str> {
+    const CLOSE: usize = 500;
+    let widened = placeholders_in(text).map(|Range { start, end }| {
+        Finding::from(
+            text.floor_char_boundary(start.saturating_sub(CLOSE))..text.ceil_char_boundary(end + CLOSE),
+        )
+    });
+    merged(widened.collect()).into_iter().map(|stretch| &text[stretch.range]).collect()
+}
+
 /// In order, with those that overlap made one.
 fn merged(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_unstable_by_key(|finding| finding.range.start);
@@ -110,27 +121,27 @@ fn merged(mut findings: Vec<Finding>) -> Vec<Finding> {
         let overlaps = next.range.start < kept.range.end;
         if overlaps {
             kept.range.end = kept.range.end.max(next.range.end);
-            kept.continues |= next.continues;
+            kept.extent = kept.extent.max(next.extent);
         }
         overlaps
     });
     findings
 }
 
-/// The parts of ordered findings that are not placeholders already.
-fn around_placeholders(text: &str, findings: Vec<Finding>) -> Vec<Finding> {
+/// The parts of the findings that are not placeholders already, in order.
+pub(super) fn outside_placeholders(text: &str, findings: Vec<Finding>) -> Vec<Finding> {
     let mut placeholders = placeholders_in(text).peekable();
     let mut parts = Vec::new();
-    for Finding { mut range, continues } in findings {
+    for Finding { mut range, extent } in merged(findings) {
         while let Some(placeholder) = placeholders.peek().filter(|next| next.start < range.end) {
-            parts.push(Finding { range: range.start..placeholder.start, continues });
+            parts.push(Finding { range: range.start..placeholder.start, extent });
             range.start = range.start.max(placeholder.end);
             if placeholder.end > range.end {
                 break;
             }
             placeholders.next();
         }
-        parts.push(Finding { range, continues });
+        parts.push(Finding { range, extent });
     }
     parts.retain(|part| !part.range.is_empty());
     parts

@@ -70,6 +70,20 @@ fn tokens_are_masked_wherever_they_stand() {
 }
 
 #[test]
+fn keys_are_masked_whatever_they_happen_to_spell() {
+    for seed in 0..300 {
+        let mixed = random(&seed.to_string(), 32);
+        let letters = mixed.replace(char::is_numeric, "q");
+        for key in
+            [mixed.to_lowercase(), mixed.to_uppercase(), hex::encode(Sha256::digest(&mixed)), letters, mixed]
+        {
+            assert_masked(&key, &["api_key: §"]);
+            assert_masked(&format!("sk-{key}"), &["§"]);
+        }
+    }
+}
+
+#[test]
 fn passwords_are_masked_where_a_name_gives_them_away() {
     let forms = [
         "password: §",
@@ -92,6 +106,13 @@ fn passwords_are_masked_where_a_name_gives_them_away() {
         "process.env.DB_PASS || '§'",
         "mysql --password § -h db",
         "The password is §.",
+        "数据库密码：§，请检查",
+        "CREATE USER a IDENTIFIED BY '§';",
+        "user.setPassword(\"§\")",
+        "SECRET_KEY = (\n    '§'\n)",
+        "password: >-\n  §\n",
+        "${DB_PASSWORD:-§}",
+        "curl -u ann:§ https://a.test",
         "/login?password=§&next=home",
         "postgres://app:§@db.internal:5432/app",
         "redis://:§@cache",
@@ -111,6 +132,7 @@ fn generated_values_are_masked_in_headers_jars_and_webhooks() {
         r#"{"Authorization": "Basic §"}"#,
         "x-api-key: §",
         "token: §",
+        "kind: Secret\ndata:\n  url: §\n---\nkind: ConfigMap\ndata:\n  url: aHR0cA==",
         "Cookie: theme=dark; sid=§; lang=en",
         ".a.test\tTRUE\t/\tTRUE\t0\tsid\t§",
         "User name,Secret access key\nann,§",
@@ -129,6 +151,8 @@ fn code_that_only_talks_about_secrets_is_untouched() {
         PASSWORD_FIELD = "user_password"; "password": "Password", "secret": "Enter your secret"
         DB_PASSWORD=${DB_PASSWORD} API_KEY=<your-key> api_key="YOUR_API_KEY" password: '{{ vault_pw2 }}'
         POSTGRES_PASSWORD: postgres
+        -e MYSQL_USER=shopfront -e MYSQL_PASSWORD=shopfront
+        'password' => $config['password'], '--password='.$connection['password'], 'secret' => $this->secret2(),
         postgres://user:password@localhost/db http://localhost:3000/@scope/name git@github.com:a/b.git
         max_tokens: 100000, key: "row-12345", private_key = "./keys/dev2.pem"
         class="sk-loading-spinner-wrapper" npm_config_registry_address SKPaymentTransactionObserverDelegate2
@@ -344,7 +368,9 @@ fn jumble() -> impl Strategy<Value = String> {
     ];
     let signs = r#"password|token|Cookie: a=|hunter2x9|a://u:|\[masked-abc123\]|\r\n|\\n|[-+@=:,"' \n]"#;
     let piece = prop_oneof![2 => prop::sample::select(pieces), 6 => signs, 1 => ".{0,4}"];
-    prop::collection::vec(piece, 0..40).prop_map(|pieces| pieces.concat())
+    // A long text is not read twice in full, so some are made long.
+    (prop::collection::vec(piece, 0..40), 0..2_usize)
+        .prop_map(|(pieces, long)| "plain words\n".repeat(400 * long) + &pieces.concat())
 }
 
 proptest! {

@@ -53,14 +53,29 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Whether some stretch of it changes between capitals, small letters and digits as no name does.
+/// Whether some stretch of it changes between capitals, small letters and digits as no name does, or is long
+/// and cannot be read aloud.
 pub fn is_random(value: &str) -> bool {
-    value.split(|c: char| !c.is_ascii_alphanumeric()).any(|stretch| {
-        stretch.len() >= 8 && {
-            let count = words(stretch).count();
-            count >= 4 && count * 3 > stretch.len()
+    value.split(|c: char| !c.is_ascii_alphanumeric()).filter(|stretch| stretch.len() >= 8).any(|stretch| {
+        let (mut count, mut readable) = (0, 0);
+        for word in words(stretch) {
+            count += 1;
+            readable += if is_readable(word, stretch) { word.len() } else { 0 };
         }
+        let is_number = count == 1 && stretch.starts_with(char::is_numeric);
+        (count >= 4 && count * 3 > stretch.len())
+            || (stretch.len() >= 16 && readable * 2 <= stretch.len() && !is_number)
     })
+}
+
+fn is_readable(word: &str, stretch: &str) -> bool {
+    let is_vowel = |letter: &u8| b"aeiouy".contains(&letter.to_ascii_lowercase());
+    let letters = word.as_bytes();
+    let is_abbreviation = word.len() < stretch.len() && !word.contains(char::is_lowercase);
+    (3..24).contains(&word.len())
+        && !is_abbreviation
+        && letters.iter().any(is_vowel)
+        && letters.split(is_vowel).all(|consonants| consonants.len() <= 4)
 }
 
 /// Whether it is long and random enough to be a secret on no other evidence.
@@ -93,14 +108,19 @@ pub fn is_decorated(value: &str) -> bool {
 
 /// Whether a word of running text could be a secret, or part of one.
 pub fn stands_out(word: &str) -> bool {
-    let word = word.trim_matches(|c: char| c.is_ascii_punctuation() && !"!#$%&@".contains(c));
-    let is_path = word.contains(['/', '\\']) && word.contains('.');
-    let is_odd = word.contains(|c: char| c.is_ascii_digit()) || is_decorated(word.trim_end_matches('!'));
-    word.len() >= SHORTEST_SECRET
-        && word.contains(|c: char| c.is_ascii_alphanumeric())
-        && (is_random(word)
-            || (is_odd && !is_path)
-            || word.split(|c: char| !c.is_ascii() || "/\\.".contains(c)).any(|part| part.len() >= 20))
+    let word = word.trim_matches(|c: char| c.is_ascii_punctuation());
+    let mut parts = word.split(|c: char| !c.is_ascii() || matches!(c, '/' | '\\' | '.' | ':'));
+    parts.any(|part| part.len() >= 24 || (part.len() >= 8 && (is_decorated(part) || is_random(part))))
+}
+
+/// Whether it has the marks of an expression or a template, which a person's password seldom has.
+pub fn is_code(value: &str) -> bool {
+    value.contains(['[', '{', '(', '\\']) || value.contains(".$") || value.contains("->")
+}
+
+/// Whether it runs through part of the alphabet or the digits, as made-up keys and much else do.
+pub fn has_alphabet(value: &str) -> bool {
+    value.as_bytes().windows(8).any(|run| run.windows(2).all(|pair| pair[0].wrapping_add(1) == pair[1]))
 }
 
 pub fn is_example(value: &str) -> bool {

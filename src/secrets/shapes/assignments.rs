@@ -1,184 +1,134 @@
-//! Values that a name gives away: `password: …`, `API_KEY = "…"`, `--token …`, `Authorization: Bearer …`.
+//! Reading what a name is set to: `password: …`, `API_KEY = "…"`, `--token …`, `Authorization: Bearer …`.
 
 use std::ops::Range;
 
-use aho_corasick::AhoCorasick;
 use once_cell::sync::Lazy;
 use regex::bytes::Regex;
 
-use super::{Alphabet, ahead, behind, range_in};
-use crate::secrets::names::{STEMS, Secrecy, secrecy};
-use crate::secrets::{placeholder, value};
+use super::evidence::{Form, is_secret};
+use super::{ahead, behind, range_in};
+use crate::secrets::names::{Secrecy, secrecy};
+use crate::secrets::value;
 
-const NAME: Alphabet = Alphabet::alphanumeric_and("_-");
-const LONGEST_NAME: usize = 80;
-const LONGEST_VALUE: usize = 8_192;
-
-static STEM: Lazy<AhoCorasick> = Lazy::new(|| {
-    AhoCorasick::builder().ascii_case_insensitive(true).build(STEMS).expect("the stems are few")
-});
+/// A value is judged by its start, so that a line full of names is not read again for each of them.
+const JUDGED_BYTES: usize = 100;
+const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 /// What may stand between a name and its value.
 static LINK: Lazy<Regex> = Lazy::new(|| {
     let pattern = r#"(?x-u) ^ [\\"'`\]*]{0,3}
-        (?: \s{1,40} "?value"? \ ?[:=]                     # name: DB_PASSWORD, then value:
-          | ,\s{0,40} "value" \ ?:
-          | :\ [&A-Za-z][\w'\ .<>\[\]]{0,20}? \ =          # password: str =
-          | [\ \t]* (?: => | := | \?= | [:=] | \|\| | \?\? )
-          | , | > | \ is\  | [\ \t]
-        ) [\ \t]* (?: [bru@]? \\? ["'`] )?
-        (?: (?:Bearer|bearer|Basic|Token|token) \  )?"#;
+        (?: ,? \s+ "?value"? \ ?[:=]                   # name: DB_PASSWORD, then value:
+          | :\ [&A-Za-z][\w'\ .<>\[\]]*? \ =           # password: str =
+          | [\ \t]* (?: => | :[=-] | \?= | [:=] | \|\| | \?\? | (?u:：|是) )
+          | [,>(] | \ is\  | [\ \t]
+        )
+        (?: [\s(]* [bru@]? \\? ["'`]                   # a string, perhaps on the next line
+          | \ [|>]-? \r?\n \ +                         # a block in YAML
+          | [\ \t]*
+        )
+        (?: (?:[Bb]earer|Basic|[Tt]oken) \  )?"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-/// How sure we are that a value is written out, and is not an expression or the next word of a sentence.
-#[derive(Clone, Copy)]
-enum Form {
-    /// `NAME=value`, as the environment has it.
-    Variable,
-    /// `name = "value"`, `<name>value`
-    Literal,
-    /// `name: value`, which in code is a variable or a type.
-    Bare,
-    /// `--name value`, `("NAME", "value")`
-    Adjacent,
-}
-
-pub fn find(text: &str) -> Vec<Range<usize>> {
-    let mut found = Vec::new();
-    let mut covered = 0;
-    for stem in STEM.find_iter(text) {
-        if stem.start() < covered {
-            continue;
-        }
-        let name = NAME.run_around(text, stem.start());
-        covered = name.end;
-        if name.len() > LONGEST_NAME {
-            continue;
-        }
-        if text[name.clone()].to_ascii_lowercase().ends_with("cookie") {
-            found.extend(cookies(ahead(text, name.end, LONGEST_VALUE)).map(|cookie| range_in(text, cookie)));
-        }
-        if let Some(secret) = assigned(text, name) {
-            let range = range_in(text, secret);
-            covered = range.end;
-            found.push(range);
+/// The secrets that these names are set to.
+pub fn find(text: &str, names: &[Range<usize>]) -> Vec<Range<usize>> {
+    let mut found: Vec<Range<usize>> = Vec::new();
+    for name in names {
+        if found.last().is_none_or(|secret| secret.end <= name.start) {
+            found.extend(secret_after(text, name).map(|secret| range_in(text, secret)));
         }
     }
     found
 }
 
-fn assigned(text: &str, name: Range<usize>) -> Option<&str> {
-    let rest = ahead(text, name.end, LONGEST_VALUE);
-    let (link, rest) = rest.split_at(LINK.find(rest.as_bytes())?.end());
-    let is_query = behind(text, name.start, 1).ends_with(['?', '&']);
-    let name = &text[name];
-
-    let has_scheme =
-        link.ends_with(' ') && ["earer ", "Basic ", "oken "].iter().any(|scheme| link.ends_with(scheme));
-    let quote = link.chars().last().filter(|last| "\"'`".contains(*last));
-    let value = match quote {
-        Some(quote) => until_quote(rest, quote)?.trim_end_matches('\\'),
-        None => bare(rest, is_query),
+fn secret_after<'a>(text: &'a str, name: &Range<usize>) -> Option<&'a str> {
+    let link = link_at(ahead(text, name.end, JUDGED_BYTES))?;
+    let start = name.end + link.len();
+    let before = behind(text, name.start, 1);
+    let name = &text[name.clone()];
+    let quote = link.chars().last().filter(|last| QUOTES.contains(last));
+    let read = |text: &'a str| match quote {
+        Some(quote) => quoted(text, quote),
+        None => bare(text, before.ends_with(['?', '&'])),
     };
-    if value.len() < value::SHORTEST_SECRET || value.contains(char::is_whitespace) {
+
+    let sample = ahead(text, start, JUDGED_BYTES);
+    let value = read(sample);
+    let after = &sample[value.len()..];
+    let is_phrase = quote.is_some() && after.starts_with(char::is_whitespace);
+    if value.len() < value::SHORTEST_SECRET || is_phrase || (quote.is_none() && is_expression(value)) {
         return None;
     }
 
-    let is_variable = !name.contains(char::is_lowercase) && matches!(link, "=" | ": ");
-    let has_scheme = has_scheme || name == "Bearer";
-    let form = if has_scheme {
-        Form::Bare
-    } else if link.ends_with('>') {
-        rest[value.len()..].starts_with("</").then_some(Form::Literal)?
-    } else if !link.contains([':', '=']) {
-        let is_prose = name == "pass" || (link.contains(',') && quote.is_none());
-        (!is_prose).then_some(Form::Adjacent)?
-    } else if quote.is_some() {
-        Form::Literal
-    } else if is_variable {
-        Form::Variable
-    } else {
-        Form::Bare
-    };
-    let secrecy = if has_scheme { Secrecy::Key } else { secrecy(name) };
-    let is_code = quote.is_none() && is_expression(value);
-    (!is_code && fits(value, secrecy, form) && !is_harmless(value)).then_some(value)
+    let has_scheme =
+        name == "Bearer" || ["earer ", "Basic ", "oken "].iter().any(|scheme| link.ends_with(scheme));
+    let (secrecy, form) =
+        if has_scheme { (Secrecy::Key, Form::Bare) } else { (secrecy(name), form(name, link, after)?) };
+    (is_secret(value, secrecy, form) && !is_users_name(text, start, value)).then(|| read(&text[start..]))
 }
 
-/// The surer the name and the form, the less the value has to look like a secret.
-fn fits(value: &str, secrecy: Secrecy, form: Form) -> bool {
-    let is_chosen = |shortest| value.len() >= shortest && value.is_ascii() && value::is_decorated(value);
-    match (secrecy, form) {
-        (Secrecy::None, _) | (Secrecy::Related, Form::Adjacent) => false,
-        (Secrecy::Related, _) => value::is_generated(value) && is_one_piece(value),
-        _ if value::is_generated(value) => true,
-        (_, Form::Variable) => is_chosen(6) || is_plain_password(value),
-        _ if value::is_stock_with_counting(value) => false,
-        (Secrecy::Key, Form::Adjacent) => false,
-        (Secrecy::Key, _) => is_chosen(10),
-        (Secrecy::Password, Form::Adjacent) => is_chosen(8),
-        (Secrecy::Password, Form::Bare) => is_chosen(6),
-        (Secrecy::Password, Form::Literal) => {
-            is_chosen(6) || (is_plain_password(value) && !value::has_stock_word(value))
-        }
+fn link_at(rest: &str) -> Option<&str> {
+    // Most names are words of a sentence, and need not cost a short call the compiling of the pattern.
+    let next_word = rest.strip_prefix(' ').and_then(|rest| rest.split_once(' ')).map(|(word, _)| word);
+    if next_word.is_some_and(|word| {
+        word != "is" && !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase())
+    }) {
+        return None;
+    }
+    Some(&rest[..LINK.find(rest.as_bytes())?.end()])
+}
+
+fn form(name: &str, link: &str, after: &str) -> Option<Form> {
+    let is_quoted = link.ends_with(QUOTES);
+    let ends_line = after.is_empty() || after.starts_with(['\r', '\n']);
+    if link == ">" {
+        after.starts_with("</").then_some(Form::Literal)
+    } else if !link.contains([':', '=', '：']) {
+        let is_code_or_prose = name.ends_with("pass") || (link.contains([',', '(']) && !is_quoted);
+        (!is_code_or_prose).then_some(Form::Adjacent)
+    } else if is_quoted {
+        Some(Form::Literal)
+    } else if !name.contains(char::is_lowercase) && (link == "=" || (link == ": " && ends_line)) {
+        Some(Form::Variable)
+    } else {
+        Some(Form::Bare)
     }
 }
 
-fn is_harmless(value: &str) -> bool {
-    let is_published = ["pk_live_", "pk_test_", "phc_"].iter().any(|prefix| value.starts_with(prefix));
-    is_published
-        || value.starts_with('\\')
-        || value::is_example(value)
-        || value::is_stock(value)
-        || value::is_reference(value)
-        || value::is_location(value)
-        || placeholder::is_in(value)
+/// A string's content, up to its end or its first space.
+fn quoted(text: &str, quote: char) -> &str {
+    text.split(|c: char| c == quote || c.is_whitespace()).next().unwrap_or_default().trim_end_matches('\\')
 }
 
-/// Capitals would make it a label or a constant, and `user_password` is the name of a field.
-fn is_plain_password(value: &str) -> bool {
-    value.len() >= 8 && value.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
-}
-
-/// Identifiers such as UUIDs and cache keys come in short groups.
-fn is_one_piece(value: &str) -> bool {
-    value.split(['-', '_', ':', '.']).any(|piece| piece.len() >= 16 && value::is_random(piece))
+/// An unquoted value, without the punctuation of the sentence or statement around it.
+pub fn bare(text: &str, is_query: bool) -> &str {
+    let ends = |c: char| {
+        !c.is_ascii_graphic()
+            || matches!(c, '"' | '\'' | '`' | ';' | ',' | '<' | '\\')
+            || (is_query && c == '&')
+    };
+    text.split(ends).next().unwrap_or_default().trim_end_matches(['.', ':', ')', ']', '}'])
 }
 
 /// A call, an index, a field or a variable.
 fn is_expression(value: &str) -> bool {
+    let value = value.trim_start_matches('$');
     let name_end = value.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(value.len());
     let (name, rest) = value.split_at(name_end);
-    let continues = rest.starts_with(['(', '[', '{', '<', '.'])
+    if name.is_empty() {
+        return !value::is_random(rest) && !rest.starts_with(['#', '%', '^']);
+    }
+    if rest.is_empty() {
+        return name.contains('_') && value::has_stock_word(name) && !value::is_random(name);
+    }
+    let continues = rest.starts_with(['(', '[', '{', '.'])
         || ["::", "->", "?.", "!(", "!."].iter().any(|sign| rest.starts_with(sign));
-    let is_operand = name.is_empty()
-        && rest.starts_with(['&', '*', '!', '@', '=', ':', '\\', '/', '-'])
-        && !value::is_random(rest);
-    let is_snake_case =
-        rest.is_empty() && name.contains('_') && value::has_stock_word(name) && !value::is_random(name);
-    (continues && !value::is_generated(name)) || is_operand || is_snake_case
+    continues && !value::is_generated(value.split(['(', '[']).next().unwrap_or_default())
 }
 
-/// An unquoted value, without the punctuation of the sentence or statement around it.
-fn bare(rest: &str, is_query: bool) -> &str {
-    let ends = |c: char| !c.is_ascii_graphic() || "\"'`;,<\\".contains(c) || (is_query && c == '&');
-    rest.split(ends).next().unwrap_or_default().trim_end_matches(['.', ':', ')', ']', '}'])
-}
-
-fn until_quote(rest: &str, quote: char) -> Option<&str> {
-    let end = rest.find(|c: char| c == quote || c.is_whitespace())?;
-    rest[end..].starts_with(quote).then(|| &rest[..end])
-}
-
-/// The values of a `Cookie` or `Set-Cookie` header, whatever their names.
-fn cookies(after_name: &str) -> impl Iterator<Item = &str> {
-    let header = after_name.trim_start_matches(['"', '\'']).strip_prefix(':').unwrap_or_default();
-    let header =
-        header.trim_start_matches([' ', '"', '\'']).split(['\r', '\n', '"', '\'']).next().unwrap_or_default();
-    let values = header
-        .split(';')
-        .map_while(|cookie| cookie.trim().split_once('='))
-        .map(|(_, value)| bare(value, false));
-    values.filter(|value| value::is_generated(value))
+/// Sample set-ups give the user and the password one plain word, which then stands all over the project.
+fn is_users_name(text: &str, start: usize, value: &str) -> bool {
+    let is_near =
+        |words: String| behind(text, start, 200).contains(&words) || ahead(text, start, 200).contains(&words);
+    !value::is_decorated(value) && ["USER=", "USER: "].iter().any(|name| is_near(format!("{name}{value}")))
 }

@@ -1,7 +1,10 @@
 //! Secrets that show by their look or their surroundings, whoever they belong to.
 
 mod assignments;
+mod cookies;
 mod diffs;
+mod evidence;
+mod manifests;
 mod private_keys;
 mod tables;
 mod tokens;
@@ -10,24 +13,54 @@ mod urls;
 use std::iter;
 use std::ops::Range;
 
+use memchr::memmem;
 pub use private_keys::holds_private_key;
 pub use tokens::is_token;
 pub use urls::url_passwords;
 
 use super::Finding;
+use super::names::{PHRASES, STEMS};
+
+const NAME: Alphabet = Alphabet::alphanumeric_and("_-");
+const LONGEST_NAME: usize = 80;
 
 /// In no order, and perhaps overlapping.
 pub(super) fn find(text: &str) -> Vec<Finding> {
-    let mut findings = private_keys::find(text);
+    let names = telling_names(text);
     let ranges = [
         tokens::find(text),
         urls::find(text),
-        assignments::find(text),
-        tables::find(text),
         diffs::find(text),
+        manifests::find(text),
+        assignments::find(text, &names),
+        cookies::find(text, &names),
+        tables::find(text, &names),
     ];
+    let mut findings = private_keys::find(text);
     findings.extend(ranges.into_iter().flatten().map(Finding::from));
     findings
+}
+
+/// The names in the text that may have to do with secrets, in order.
+fn telling_names(text: &str) -> Vec<Range<usize>> {
+    let lowered = text.to_ascii_lowercase();
+    let mut names = Vec::new();
+    for stem in STEMS {
+        let mut name = 0..0;
+        for start in memmem::find_iter(lowered.as_bytes(), stem) {
+            if start >= name.end {
+                name = NAME.run_around(text, start);
+                names.push(name.clone());
+            }
+        }
+    }
+    for (phrase, _) in PHRASES {
+        names.extend(memmem::find_iter(lowered.as_bytes(), phrase).map(|start| start..start + phrase.len()));
+    }
+    names.retain(|name| name.len() <= LONGEST_NAME);
+    names.sort_unstable_by_key(|name| name.start);
+    names.dedup();
+    names
 }
 
 /// A set of ASCII bytes.

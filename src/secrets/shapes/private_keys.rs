@@ -1,10 +1,11 @@
 //! Private keys, found by their lines of Base64. So it does not matter what stands around each line (a diff's
 //! signs, quotes, line numbers), nor whether the text starts or ends inside the key.
 
+use std::iter;
 use std::ops::Range;
 
 use super::{Alphabet, ahead, behind};
-use crate::secrets::{Finding, value};
+use crate::secrets::{Extent, Finding, value};
 
 const BASE64: Alphabet = Alphabet::alphanumeric_and("+/=");
 const SHORTEST_LINE: usize = 40;
@@ -29,8 +30,10 @@ pub fn find(text: &str) -> Vec<Finding> {
     let mut found = Vec::new();
     for block in blocks(text) {
         if block.label(text).map_or_else(|| block.is_wrapped_like_a_key(text), is_private) {
-            let lines = block.lines(text).into_iter().enumerate();
-            found.extend(lines.map(|(index, range)| Finding { range, continues: index > 0 }));
+            let extents = iter::once(Extent::FirstLine).chain(iter::repeat(Extent::LaterLine));
+            found.extend(
+                block.lines(text).into_iter().zip(extents).map(|(range, extent)| Finding { range, extent }),
+            );
         }
     }
     found
@@ -81,7 +84,10 @@ impl Block {
                 matches!(before, [b'0'..=b'9', b'-']) || line.bytes().all(|byte| byte.is_ascii_hexdigit());
             KEY_WIDTHS.contains(&line.len()) && !is_digest && value::is_random(line)
         };
-        self.0.iter().filter(is_key_line).count() >= 2
+        // Only a certificate's encoding opens with two sequences, one within the other.
+        let is_certificate =
+            matches!(text[self.0[0].clone()].as_bytes(), [b'M', b'I', b'I', _, _, _, b'C', b'C', ..]);
+        !is_certificate && self.0.iter().filter(is_key_line).count() >= 2
     }
 
     /// Its runs, and the short last lines among and after them.

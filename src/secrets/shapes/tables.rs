@@ -1,21 +1,29 @@
-//! Secrets in columns: exported logins and cookie jars.
+//! Columns of secrets in CSV, as consoles and password managers export them.
 
 use std::ops::Range;
+
+use memchr::memrchr;
 
 use super::range_in;
 use crate::secrets::names::{Secrecy, secrecy};
 use crate::secrets::{placeholder, value};
 
-pub fn find(text: &str) -> Vec<Range<usize>> {
+/// The secrets below those of the names that are a column's title.
+pub fn find(text: &str, names: &[Range<usize>]) -> Vec<Range<usize>> {
     let mut found = Vec::new();
-    let mut header: Option<Header> = None;
-    for line in text.lines() {
-        let cells = header.as_ref().and_then(|header| header.secrets_in(line));
-        if let Some(cells) = cells {
-            found.extend(cells.into_iter().map(|cell| range_in(text, cell)));
-        } else {
-            header = Header::read(line);
-            found.extend(cookie_in(line).map(|cookie| range_in(text, cookie)));
+    let mut read = 0;
+    for name in names {
+        if name.start < read {
+            continue;
+        }
+        let start = memrchr(b'\n', &text.as_bytes()[..name.start]).map_or(0, |end| end + 1);
+        let mut lines = text[start..].lines();
+        let first = lines.next().unwrap_or_default();
+        read = start + first.len();
+        let Some(header) = Header::read(first) else { continue };
+        for row in lines.take_while(|row| cells(row).count() == header.0.len()) {
+            read = range_in(text, row).end;
+            found.extend(header.secrets_in(row).map(|cell| range_in(text, cell)));
         }
     }
     found
@@ -42,15 +50,13 @@ impl Header {
         columns.iter().any(|&column| column > Secrecy::None).then_some(Self(columns))
     }
 
-    /// Nothing, if the table has ended.
-    fn secrets_in<'a>(&self, row: &'a str) -> Option<Vec<&'a str>> {
+    fn secrets_in<'a>(&self, row: &'a str) -> impl Iterator<Item = &'a str> {
         let is_secret = |&(cell, &column): &(&str, &Secrecy)| match column {
             Secrecy::None => false,
             Secrecy::Related => value::is_generated(cell),
             Secrecy::Key | Secrecy::Password => !value::is_stock(cell) && !placeholder::is_in(cell),
         };
-        let is_row = cells(row).count() == self.0.len();
-        is_row.then(|| cells(row).zip(&self.0).filter(is_secret).map(|(cell, _)| cell).collect())
+        cells(row).zip(&self.0).filter(is_secret).map(|(cell, _)| cell)
     }
 }
 
@@ -61,11 +67,4 @@ fn cells(row: &str) -> impl Iterator<Item = &str> {
         c == ',' && !is_quoted
     };
     row.split(ends_cell).map(|cell| cell.trim_matches(['"', '\u{FEFF}']))
-}
-
-/// The last of the seven fields in the format of curl, wget and browser exports.
-fn cookie_in(line: &str) -> Option<&str> {
-    let (_, fields) = line.split_once('\t')?;
-    let fields = fields.strip_prefix("TRUE\t").or(fields.strip_prefix("FALSE\t"))?;
-    fields.split('\t').nth(4).filter(|cookie| cookie.len() >= 8)
 }

@@ -18,6 +18,8 @@ const TOKEN: Alphabet = Alphabet::alphanumeric_and("_-.~+/=");
 enum Body {
     /// Capitals and digits, exactly this many.
     Capitals(usize),
+    /// Hexadecimal digits, exactly this many.
+    Hex(usize),
     /// Letters and digits, at least this many.
     Solid(usize),
     /// Letters, digits, `_` and `-`, at least this many.
@@ -31,11 +33,12 @@ const KINDS: &[(Body, &[&str])] = &[
     (Body::Capitals(16), &["AKIA", "ASIA", "ABIA", "ACCA"]),
     (Body::Capitals(26), &["API-"]),
     (Body::Capitals(58), &["AGE-SECRET-KEY-1"]),
+    (Body::Hex(32), &["SK", "dapi", "fc-", "key-"]),
     (Body::Solid(10), &["sk_live_", "sk_test_", "sk_prod_", "rk_live_", "rk_test_", "rk_prod_"]),
     (Body::Solid(16), &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "LTAI", "sm_aat_", "sm_pat_", "sm_sat_"]),
     (Body::Solid(30), &[
-        "AKCp", "AKID", "CLOJARS_", "EAAC", "EAAM", "EZAK", "EZTK", "SK", "api_org_", "cmVmd", "dapi", "doo_v1_",
-        "dop_v1_", "dor_v1_", "dp.pt.", "fc-", "gsk_", "hf_", "ico-", "key-", "lin_api_", "npm_", "ntn_", "p8e-",
+        "AKCp", "AKID", "CLOJARS_", "EAAC", "EAAM", "EZAK", "EZTK", "api_org_", "cmVmd", "doo_v1_",
+        "dop_v1_", "dor_v1_", "dp.pt.", "gsk_", "hf_", "ico-", "lin_api_", "npm_", "ntn_", "p8e-",
         "pnu_", "pplx-", "pul-", "r8_", "rdme_", "rubygems_", "sbp_", "secret_", "shippo_live_", "shippo_test_",
         "shpat_", "shpca_", "shppa_", "shpss_", "sk_", "sntryu_", "whsec_", "xai-",
     ]),
@@ -48,9 +51,9 @@ const KINDS: &[(Body, &[&str])] = &[
         "AIza", "HRKU-", "PMAK-", "duffel_live_", "duffel_test_", "fio-u-", "fo1_", "glsa_", "hvb.", "hvs.",
         "jina_", "lsv2_", "nvapi-", "pcsk_", "pypi-Ag", "s-s4t2", "sgp_", "sha256~", "tk-us-", "xkeysib-",
     ]),
-    (Body::Dotted(20), &["glpat-", "glrt-"]),
+    (Body::Dotted(20), &["glpat-", "glrt-", "bedrock-api-key-"]),
     (Body::Dotted(32), &[
-        "eyJ", "ATATT3", "ABSK", "SG.", "bedrock-api-key-", "dt0c01.", "fm1a_", "fm1r_", "fm2_", "glc_", "ops_eyJ",
+        "eyJ", "ATATT3", "ABSK", "SG.", "atlasv1.", "dt0c01.", "fm1a_", "fm1r_", "fm2_", "glc_", "ops_eyJ",
         "pscale_oauth_", "pscale_pw_", "pscale_tkn_", "sntrys_", "ya29.",
     ]),
 ];
@@ -95,7 +98,7 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 impl Body {
     fn taken_from(self, rest: &str) -> &str {
         let signs = match self {
-            Self::Capitals(_) | Self::Solid(_) => "",
+            Self::Capitals(_) | Self::Hex(_) | Self::Solid(_) => "",
             Self::Dashed(_) => "_-",
             Self::Dotted(_) => "_-.+/=",
         };
@@ -106,6 +109,7 @@ impl Body {
     fn fits(self, body: &str) -> bool {
         match self {
             Self::Capitals(length) => body.len() == length && !body.contains(char::is_lowercase),
+            Self::Hex(length) => body.len() == length && body.bytes().all(|byte| byte.is_ascii_hexdigit()),
             Self::Solid(shortest) | Self::Dashed(shortest) | Self::Dotted(shortest) => {
                 body.len() >= shortest && !is_name(body)
             }
@@ -113,11 +117,13 @@ impl Body {
     }
 }
 
-/// `sk-loading-spinner` and `SKPaymentTransactionObserver` only start like keys.
+/// `sk-loading-spinner` only starts like a key.
 fn is_name(body: &str) -> bool {
-    let is_long_or_number =
-        |word: &str| word.len() >= 16 || (word.len() >= 3 && word.starts_with(char::is_numeric));
-    !value::is_random(body) && !value::words(body).any(is_long_or_number)
+    let numbers: Vec<_> = value::words(body).filter(|word| word.starts_with(char::is_numeric)).collect();
+    numbers.len() < 2
+        && numbers.concat().len() < 3
+        && body.split(['-', '_', '.']).all(|piece| piece.len() < 16)
+        && !value::is_random(&body.replace(['-', '_'], ""))
 }
 
 /// In logs and string literals a word may follow `\n`, `%3D` or a colour code without a gap.

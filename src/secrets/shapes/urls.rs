@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use memchr::memmem;
+use memchr::{memchr, memmem};
 
-use super::{Alphabet, ahead, range_in};
+use super::{Alphabet, ahead, behind, range_in};
 use crate::secrets::{placeholder, value};
 
 const LONGEST_LOGIN: usize = 400;
-const PATH: Alphabet = Alphabet::alphanumeric_and("_-/:@%");
+const PATH: Alphabet = Alphabet::alphanumeric_and("_-/:@%+");
 
 /// Whoever knows the rest of such an address can post with it.
 const WEBHOOKS: [&str; 7] = [
@@ -26,13 +26,22 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         let is_made_up = value::is_stock(password) || value::is_example(password) || password.len() < 4;
         !is_made_up && !value::is_reference(password) && !placeholder::is_in(password)
     };
-    let mut found: Vec<_> = url_passwords(text).filter(is_secret).map(|part| range_in(text, part)).collect();
+    let mut found: Vec<_> = url_passwords(text)
+        .chain(curl_passwords(text))
+        .filter(is_secret)
+        .map(|part| range_in(text, part))
+        .collect();
     for webhook in WEBHOOKS {
+        let mut read = 0;
         for start in memmem::find_iter(text.as_bytes(), webhook).map(|start| start + webhook.len()) {
+            if start < read {
+                continue;
+            }
             let rest = &text[start..];
             let path = &rest[PATH.run_around(rest, 0)];
+            read = start + path.len();
             if path.len() >= 24 && path.contains(char::is_numeric) {
-                found.push(range_in(text, path));
+                found.push(start..read);
             }
         }
     }
@@ -43,7 +52,9 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 pub fn url_passwords(text: &str) -> impl Iterator<Item = &str> {
     memmem::find_iter(text.as_bytes(), "://").filter_map(|scheme_end| {
         let rest = ahead(text, scheme_end + 3, LONGEST_LOGIN);
-        let url = rest.split(|c: char| c.is_whitespace() || "\"'`<>".contains(c)).next()?;
+        memchr(b'@', rest.as_bytes())?;
+        let url =
+            rest.split(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`' | '<' | '>')).next()?;
         // People leave `@`, `#` and `/` in passwords unescaped.
         let first_at = url.find('@')?;
         let end = url[first_at..].find(['?', ',', ';']).map_or(url.len(), |end| first_at + end);
@@ -58,5 +69,16 @@ pub fn url_passwords(text: &str) -> impl Iterator<Item = &str> {
         } else {
             Some(password).filter(|password| !password.is_empty())
         }
+    })
+}
+
+/// `curl -u user:password`
+fn curl_passwords(text: &str) -> impl Iterator<Item = &str> {
+    let options = [" -u ", " --user "].into_iter();
+    let starts = options
+        .flat_map(|option| memmem::find_iter(text.as_bytes(), option).map(|start| start + option.len()));
+    starts.filter(|&start| behind(text, start, LONGEST_LOGIN).contains("curl ")).filter_map(|start| {
+        let login = ahead(text, start, LONGEST_LOGIN).split_whitespace().next()?;
+        Some(login.trim_matches(['"', '\'']).split_once(':')?.1)
     })
 }
