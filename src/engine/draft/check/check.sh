@@ -28,8 +28,8 @@ _read_all() {
   [ ! -p /dev/stdin ] || command head -c 100000000 >/dev/null
   return $status
 }
-head() { _read_all head "$@"; }
-grep() { _read_all grep "$@"; }
+head() { _read_all head "$@" || return; }
+grep() { _read_all grep "$@" || return; }
 
 # As with set -e, any failure ends the check, except that of a writer whose reader had had enough (141, SIGPIPE).
 _failed() {

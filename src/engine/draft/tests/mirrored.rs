@@ -1,22 +1,33 @@
-//! What checks find in the worktree, and what they cannot reach from it.
+//! What checks find in the copy, and what they cannot reach from it.
 
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use super::rig::{Child, Parent, block};
+use super::rig::{Child, Parent, SANDBOXES, block};
 
-/// Drafts the target, and panics with the check's output unless every line of it succeeds.
-async fn passes(parent: &Parent, target: &str, check: &str) {
+/// Drafts the target, and panics with the check's output unless every line of it succeeds, in each kind of
+/// temporary folder.
+pub async fn passes(parent: &mut Parent, target: &str, check: &str) {
     let (check, child) =
         (format!("set -x\ngrep -qx draft {target}\n{check}"), Child::saying([block("draft")]));
-    parent.draft(&[target], &[&check], &child).await.unwrap_or_else(|failure| panic!("{failure}"));
-    assert_eq!(parent.get(target), "draft\n");
-    assert!(!parent.path(".tabbit-drafts").exists());
+    let before = fs::read(parent.path(target)).ok();
+    for sandboxed in SANDBOXES {
+        match &before {
+            Some(text) => fs::write(parent.path(target), text).unwrap(),
+            None => _ = fs::remove_file(parent.path(target)),
+        }
+        parent.sandboxed = *sandboxed;
+        let outcome = parent.draft(&[target], &[&check], &child).await;
+        outcome.unwrap_or_else(|failure| panic!("sandboxed: {sandboxed}: {failure}"));
+        assert_eq!(parent.get(target), "draft\n");
+        assert!(!parent.path(".tabbit-drafts").exists());
+    }
+    parent.sandboxed = false;
 }
 
-fn contents(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+pub fn contents(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
     let entries = ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
     entries.map(|entry| (entry.path().to_owned(), fs::read(entry.path()).ok())).collect()
 }
@@ -27,7 +38,7 @@ fn make_executable(path: &Path) {
 
 #[tokio::test]
 async fn uncommitted_work_is_mirrored_and_git_is_out_of_reach() {
-    let parent = Parent::committed(&[("a", "a\n"), ("staged", "1"), ("edited", "1"), ("deleted", "1")]);
+    let mut parent = Parent::committed(&[("a", "a\n"), ("staged", "1"), ("edited", "1"), ("deleted", "1")]);
     parent.put("edited", "stashed");
     parent.git("stash -q");
     for name in ["staged", "added", "edited", "-un\ntracked"] {
@@ -45,13 +56,13 @@ async fn uncommitted_work_is_mirrored_and_git_is_out_of_reach() {
         test "$(cat staged added edited ./-un*tracked)" = 2222; test ! -e deleted; test -x a
         test "$(git diff --cached --name-only main | xargs)" = "added staged"
         git stash clear; git branch other; git -c user.name=t -c user.email=t@example.invalid commit -qam draft"#;
-    passes(&parent, "a", check).await;
+    passes(&mut parent, "a", check).await;
     assert_eq!(contents(&parent.path(".git")), before);
 }
 
 #[tokio::test]
 async fn git_knows_the_settings_and_the_head_of_the_repository() {
-    let parent = Parent::committed(&[("a", "a\n")]);
+    let mut parent = Parent::committed(&[("a", "a\n")]);
     for command in [
         "config user.name Local",
         "config core.hooksPath /hooks",
@@ -68,7 +79,7 @@ async fn git_knows_the_settings_and_the_head_of_the_repository() {
         test "$(git config user.name) $(git remote get-url origin)" = "Local /origin"
         test "$(git config core.hooksPath)" != /hooks; test "$(git status --porcelain)" = " M a"
         git describe --tags | grep ^v1-1-; git config user.name Other"#;
-    passes(&parent, "a", check).await;
+    passes(&mut parent, "a", check).await;
     assert_eq!(parent.git("config --local user.name"), "Local\n");
 }
 
@@ -79,7 +90,8 @@ async fn a_workspace_that_is_a_submodule_is_not_where_git_works() {
     fs::rename(&library.root, parent.path("../library")).unwrap();
     parent.git("submodule add -q ../library module");
     parent.root.push("module");
-    passes(&parent, "a", r#"test "$(git rev-parse --show-toplevel)" = "$PWD"; git diff | grep +draft"#).await;
+    passes(&mut parent, "a", r#"test "$(git rev-parse --show-toplevel)" = "$PWD"; git diff | grep +draft"#)
+        .await;
 }
 
 #[tokio::test]
@@ -98,9 +110,9 @@ async fn only_build_folders_outlive_a_round() {
 
 #[tokio::test]
 async fn a_repository_needs_no_commit() {
-    let parent = Parent::with(&[]);
+    let mut parent = Parent::with(&[]);
     parent.git("init -q");
-    passes(&parent, "new/a", "test \"$(git status --porcelain)\" = '?? new/'").await;
+    passes(&mut parent, "new/a", "test \"$(git status --porcelain)\" = '?? new/'").await;
 }
 
 #[tokio::test]
@@ -110,7 +122,8 @@ async fn a_workspace_in_a_sub_folder_of_a_linked_worktree_sees_the_whole_reposit
     let git = parent.path(".git");
     let before = contents(&git);
     parent.root = parent.root.with_file_name("linked/app");
-    passes(&parent, "a", "grep draft a; grep top ../config; test $(git branch --show-current) = side").await;
+    passes(&mut parent, "a", "grep draft a; grep top ../config; test $(git branch --show-current) = side")
+        .await;
     assert_eq!(contents(&git), before);
 }
 
@@ -121,11 +134,11 @@ async fn submodules_and_shallow_clones_are_mirrored() {
     fs::rename(&library.root, parent.path("../library")).unwrap();
     parent.git("submodule add -q ../library module");
     parent.git("commit -qm second");
-    passes(&parent, "module/lib", "grep draft module/lib; grep other module/other; git status").await;
+    passes(&mut parent, "module/lib", "grep draft module/lib; grep other module/other; git status").await;
 
     parent.git("clone -q --no-local --depth 1 . ../shallow");
     parent.root = parent.root.with_file_name("shallow");
-    passes(&parent, "a", "git log --oneline | grep second").await;
+    passes(&mut parent, "a", "git log --oneline | grep second").await;
 }
 
 fn with_dependencies() -> Parent {
@@ -150,25 +163,25 @@ const USES_DEPENDENCIES: &str = "
 
 #[tokio::test]
 async fn dependencies_are_copies_and_workspace_packages_are_the_draft() {
-    let parent = with_dependencies();
+    let mut parent = with_dependencies();
     symlink("../../packages/own", parent.path("node_modules/tool/peer")).unwrap();
     let before = contents(&parent.path("node_modules"));
     let check = format!(
         "{USES_DEPENDENCIES}; grep draft node_modules/tool/peer/a; echo patched > node_modules/tool/cli"
     );
-    passes(&parent, "packages/own/a", &check).await;
+    passes(&mut parent, "packages/own/a", &check).await;
     assert_eq!(contents(&parent.path("node_modules")), before);
 }
 
 #[tokio::test]
 async fn python_finds_its_environment_and_the_drafted_sources() {
-    let parent =
+    let mut parent =
         Parent::committed(&[(".gitignore", ".venv\n"), ("pyproject.toml", ""), ("src/pkg/a", "a\n")]);
     for name in [".venv/pyvenv.cfg", ".venv/CACHEDIR.TAG", ".venv/lib/site-packages/dep.py"] {
         parent.put(name, "");
     }
     passes(
-        &parent,
+        &mut parent,
         "src/pkg/a",
         "test -f .venv/lib/site-packages/dep.py; grep draft \"${PYTHONPATH%%:*}/pkg/a\"",
     )
@@ -176,14 +189,14 @@ async fn python_finds_its_environment_and_the_drafted_sources() {
 }
 
 #[tokio::test]
-async fn generated_files_are_copied_and_build_output_stays_in_the_worktree() {
-    let parent = Parent::committed(&[(".gitignore", "dist\ntarget\nbuild\ndata\n"), ("a", "a\n")]);
+async fn generated_files_are_copied_and_build_output_stays_in_the_copy() {
+    let mut parent = Parent::committed(&[(".gitignore", "dist\ntarget\nbuild\ndata\n"), ("a", "a\n")]);
     for name in ["dist/gen", "target/CACHEDIR.TAG", "build/CMakeCache.txt"] {
         parent.put(name, "real");
     }
     fs::File::create(parent.path("data")).unwrap().set_len(40 << 20).unwrap();
     let check = "grep real dist/gen; echo new > dist/gen; mkdir target build target/locked; touch target/locked/f; chmod 500 target/locked";
-    passes(&parent, "a", check).await;
+    passes(&mut parent, "a", check).await;
     assert!(parent.get("dist/gen") == "real" && !parent.path("target/locked").exists());
 
     let failure = parent.draft(&["a"], &["cat data"], &Child::saying([block("x")])).await.unwrap_err();
@@ -198,4 +211,60 @@ fn a_link_in_place_of_the_drafts_folder_is_refused() {
     let parent = Parent::committed(&[("precious/a", "")]);
     symlink("precious", parent.path(".tabbit-drafts")).unwrap();
     assert!(parent.prepare(&["a"], &[]).err().unwrap().message.contains("not a plain folder"));
+}
+
+#[tokio::test]
+async fn the_copy_is_outside_the_workspace_and_under_no_dot_folder_wherever_tmpdir_points() {
+    let mut parent = Parent::committed(&[("a", "a\n"), ("tmp/keep", ""), ("../.hidden/keep", "")]);
+    let check = format!("[[ $PWD != */.* && $PWD != {}* ]]", parent.quoted(""));
+    for folder in ["tmp", "../.hidden", "missing"] {
+        parent.variables = vec![("TMPDIR", parent.path(folder).into())];
+        passes(&mut parent, "a", &check).await;
+    }
+}
+
+#[tokio::test]
+async fn a_running_draft_adds_nothing_to_the_workspace_and_its_copy_is_gone_once_cancelled() {
+    let (parent, child) = (Parent::committed(&[("a", "a\n"), ("b", "b\n")]), Child::saying([block("good")]));
+    let (cancel, note) = (parent.cancel.child_token(), parent.quoted("../copy"));
+    let slow = parent
+        .prepare(&["a"], &[&format!("pwd > {note}.new; mv {note}.new {note}; exec sleep 600")])
+        .unwrap();
+    let meanwhile = async {
+        while !parent.path("../copy").exists() {
+            tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+        }
+        assert_eq!(parent.git("status --porcelain --ignored"), "");
+        parent.draft(&["b"], &["grep -q good b"], &child).await.unwrap();
+        let copy = PathBuf::from(parent.get("../copy").trim());
+        assert!(copy.join("a").exists(), "another draft's tidying spares it");
+        cancel.cancel();
+        copy
+    };
+    let (outcome, copy) = tokio::join!(slow.run(&child, &parent, &cancel), meanwhile);
+    assert_eq!(outcome.unwrap_err().kind, crate::failure::Kind::Cancelled);
+    assert!(!copy.parent().unwrap().exists());
+}
+
+#[tokio::test]
+async fn a_link_that_a_check_leaves_does_not_lead_us_out_of_the_copy() {
+    let parent = Parent::committed(&[("src/a", "a\n"), ("../precious/keep", "kept")]);
+    let (before, precious) = (contents(&parent.path("../precious")), parent.quoted("../precious"));
+    for swap in [
+        format!("rm -r src; ln -s {precious} src"),
+        format!("cd ..; mv $PWD $PWD.removing; ln -s {precious} $PWD"),
+    ] {
+        let child = Child::saying([block("good")]);
+        parent.draft(&["src/a"], &[&format!("{swap}; false")], &child).await.unwrap_err();
+        assert_eq!(contents(&parent.path("../precious")), before);
+    }
+}
+
+#[tokio::test]
+async fn a_repository_in_the_newer_object_format_is_readable() {
+    let mut parent = Parent::with(&[("a", "a\n")]);
+    for command in ["init -q --object-format=sha256", "add .", "commit -qm first", "gc -q"] {
+        parent.git(command);
+    }
+    passes(&mut parent, "a", "git diff HEAD | grep -x +draft").await;
 }

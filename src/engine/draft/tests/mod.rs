@@ -3,7 +3,14 @@
 #[cfg(unix)]
 mod checked;
 #[cfg(unix)]
+mod installed;
+#[cfg(unix)]
+mod landing;
+#[cfg(unix)]
 mod mirrored;
+mod powershell;
+#[cfg(unix)]
+mod proved;
 mod rig;
 mod unchecked;
 

@@ -1,8 +1,9 @@
 //! A parent with tools that behave as DSH's do, and a child that says what it is told to.
 
 use std::collections::{HashMap, VecDeque};
-use std::fs;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
@@ -24,9 +25,12 @@ pub const SHELL: &str = if cfg!(windows) { "pwsh" } else { "bash" };
 type Hook = Box<dyn Fn(&str, &Value) -> Option<Result<Value>> + Send + Sync>;
 
 pub struct Parent {
-    _folder: TempDir,
+    folder: TempDir,
     pub root: PathBuf,
     pub tools: Vec<&'static str>,
+    /// Whether commands run as under DSH's bubblewrap profile, each with a temporary folder of its own.
+    pub sandboxed: bool,
+    pub variables: Vec<(&'static str, OsString)>,
     pub hook: Hook,
     pub files: Vec<String>,
     pub cancel: CancellationToken,
@@ -39,9 +43,11 @@ impl Parent {
         let root = dunce::canonicalize(folder.path()).unwrap().join("it's $mine");
         fs::create_dir(&root).unwrap();
         let parent = Self {
-            _folder: folder,
+            folder,
             root,
             tools: vec!["read", "write", SHELL],
+            sandboxed: false,
+            variables: Vec::new(),
             hook: Box::new(|_, _| None),
             files: Vec::new(),
             cancel: CancellationToken::new(),
@@ -117,12 +123,23 @@ impl Parent {
         self.get(failure.help.split_once("saved as ").unwrap_or_else(|| panic!("{failure}")).1)
     }
 
-    async fn shell(tool: &str, arguments: &Value, cancel: &CancellationToken) -> Result<Value> {
-        let mut shell = tokio::process::Command::new(tool);
+    async fn shell(&self, tool: &str, arguments: &Value, cancel: &CancellationToken) -> Result<Value> {
+        let mut shell = tokio::process::Command::new(program(if self.sandboxed { "bwrap" } else { tool }));
+        if self.sandboxed {
+            shell.args("--ro-bind / / --dev /dev --proc /proc --die-with-parent --tmpfs /tmp".split(' '));
+            // The test's own files may lie in /tmp.
+            for folder in [self.folder.path(), Path::new(env!("OUT_DIR")), &shells()] {
+                if folder.starts_with("/tmp") {
+                    shell.arg("--ro-bind-try").args([folder; 2]);
+                }
+            }
+            shell.arg("--bind").args([&self.root; 2]).arg(tool);
+        }
         shell
             .args((tool == "pwsh").then_some("-NoProfile"))
             .args(["-c", arguments["command"].as_str().unwrap()]);
         shell.current_dir(arguments["workdir"].as_str().unwrap()).env("DEPLOY_TOKEN", "only-in-the-shell");
+        shell.env("PATH", search_path()).envs(self.variables.clone());
         let output = cancel.run_until_cancelled(shell.kill_on_drop(true).output()).await;
         let output = output.ok_or(Failure::new(Kind::Host, "tool call aborted"))?.unwrap();
         let stream = |bytes| json!({ "text": String::from_utf8_lossy(bytes) });
@@ -131,6 +148,25 @@ impl Parent {
         )
     }
 }
+
+/// Where `.ci/run` installs bubblewrap and PowerShell.
+fn shells() -> PathBuf {
+    let default = concat!(env!("CARGO_MANIFEST_DIR"), "/.cache");
+    Path::new(&env::var_os("DSH_TABBIT_BRAIN_CACHE").unwrap_or(default.into())).join("shells")
+}
+
+pub fn search_path() -> OsString {
+    env::join_paths(env::split_paths(&env::var_os("PATH").unwrap()).chain([shells().join("bin")])).unwrap()
+}
+
+fn program(name: &str) -> PathBuf {
+    let file = format!("{name}{}", env::consts::EXE_SUFFIX);
+    let found = env::split_paths(&search_path()).map(|folder| folder.join(&file)).find(|file| file.exists());
+    found.unwrap_or_else(|| panic!("These tests need {name}. Install it, as .ci/run does."))
+}
+
+/// The values of `sandboxed` that this system has.
+pub const SANDBOXES: &[bool] = if cfg!(target_os = "linux") { &[false, true] } else { &[false] };
 
 pub fn put(path: &Path, text: &str) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -153,7 +189,7 @@ impl ParentTools for Parent {
             return result;
         }
         let Some(path) = arguments["file_path"].as_str().map(PathBuf::from) else {
-            return Self::shell(tool, &arguments, cancel).await;
+            return self.shell(tool, &arguments, cancel).await;
         };
         assert!(path.starts_with(&self.root), "{} is outside the sandbox", path.display());
         let mut observed = self.observed.lock();
