@@ -235,7 +235,7 @@ test('drafts in the web UI', async (t) => {
     const { use } = await project({ files })
     const result = await use(draft({ checks: ['node leak.js'] }))
     for (const text of [result, gateway.requests[1].text]) {
-      assert.match(text, /Cannot log in with \[masked\]/)
+      assert.match(text, /Cannot log in with \[masked/)
       assert.doesNotMatch(text, /correct-horse/)
     }
   })
@@ -265,7 +265,7 @@ test('drafts in the web UI', async (t) => {
   await t.test('an approval that is due between turns fails the draft, and says how to get it', async () => {
     const { session, status } = await project()
     const release = gateway.hold()
-    parent.script.push(draft({ checks: ['echo sensitive'], run_in_background: true }))
+    parent.script.push(tabbit({ write_to: ['sensitive.js'], run_in_background: true }))
     await session.prompt()
     await until(async () => (await session.history()).some(({ type }) => type === 'turn/end'))
     release()
@@ -295,7 +295,7 @@ test('drafts in the web UI', async (t) => {
     const run = ({ name, args }) =>
       call('run_code', { description: 'Draft', code: `return tools.${name}(${JSON.stringify(args)})` })
     assert.match(await use(run(draft())), /Landed 1 file, checked/)
-    await use(run(draft({ write_to: ['other.js'], run_in_background: true })))
+    await use(run(draft({ write_to: ['other.js'], checks: ['node other.js'], run_in_background: true })))
     await parent.heard('other.js +1 (new)')
     await session.idle()
     assert.deepEqual(['sum.js', 'other.js'].map(read), [RIGHT, RIGHT])
