@@ -94,8 +94,10 @@ impl Delivery {
             self.ensure_untouched()?;
             let last_landing = self.ledger.last_landing();
             if let Some(checks) = &mut self.checks {
-                match checks.judge(texts, vet, tools).await? {
+                match checks.judge(texts.clone(), vet, tools).await? {
                     Verdict::Passed(passed) => texts = passed,
+                    // The copy may have caught that landing halfway.
+                    Verdict::Failed(_) if self.ledger.last_landing() != last_landing => continue,
                     Verdict::Failed(round) => return Ok(Outcome::Failed(round)),
                 }
             }

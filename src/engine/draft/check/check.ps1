@@ -10,7 +10,9 @@ foreach ($_variable in [Environment]::GetEnvironmentVariables().GetEnumerator())
   $_items = foreach ($_item in $_variable.Value.Split($_gap)) {
     for ($_at = 0; $_at -lt $_moves.Count; $_at += 2) {
       if ("$_item$_slash".StartsWith($_moves[$_at] + $_slash, 'OrdinalIgnoreCase')) {
-        $_item = $_moves[$_at + 1] + $_item.Substring($_moves[$_at].Length)
+        $_moved = $_moves[$_at + 1] + $_item.Substring($_moves[$_at].Length)
+        # Programs that were too large to copy are still to be found.
+        if ($_variable.Key -ne 'PATH' -or [IO.Directory]::Exists($_moved) -or -not [IO.Directory]::Exists($_item)) { $_item = $_moved }
         break
       }
     }

@@ -9,9 +9,12 @@ for _name in $(compgen -e); do
   _rest=${!_name}: _value=
   while [ "$_rest" ]; do
     _item=${_rest%%:*} _rest=${_rest#*:}
+    _real=$_item
     for ((_at = 0; _at < ${#_moves[@]}; _at += 2)); do
       case $_item/ in "${_moves[_at]}"/*) _item=${_moves[_at + 1]}${_item#"${_moves[_at]}"}; break ;; esac
     done
+    # Programs that were too large to copy are still to be found.
+    [ $_name != PATH ] || [ -e "$_item" ] || [ ! -e "$_real" ] || _item=$_real
     _value+=$_item:
   done
   [ "$_value" = "${!_name}:" ] || export "$_name=${_value%:}"
@@ -34,7 +37,9 @@ grep() { _read_all grep "$@" || return; }
 # As with set -e, any failure ends the check, except that of a writer whose reader had had enough (141, SIGPIPE).
 _failed() {
   local code
-  for code in "${@:2}"; do [ $code = 0 ] || [ $code = 141 ] || exit $1; done
+  # A file that the check sources, such as nvm.sh, keeps its own rules.
+  [ -z "$2" ] || [ "$2" = "${BASH_SOURCE[0]-}" ] || return 0
+  for code in "${@:3}"; do [ $code = 0 ] || [ $code = 141 ] || exit $1; done
   [ $code = 0 ] && [ $1 = 141 ] || exit $1
   _excused=$1
 }
@@ -48,5 +53,5 @@ while [ "$_rest" ]; do
   _script+=$_lines$'{ _line_ended $?; } 2>/dev/null\n' _lines=
 done
 set -E -o pipefail
-trap '{ _failed $? "${PIPESTATUS[@]}"; } 2>/dev/null' ERR
+trap '{ _failed $? "${BASH_SOURCE[0]-}" "${PIPESTATUS[@]}"; } 2>/dev/null' ERR
 eval "$_script"

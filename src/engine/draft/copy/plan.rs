@@ -23,7 +23,8 @@ pub struct Sources {
 pub struct CopyPlan {
     /// The repository comes first.
     pub(super) trees: Vec<Tree>,
-    /// Each folder that is copied, with its copy. A path to the one must become a path to the other.
+    /// The folders that files and variables name by absolute paths, with their copies: the repository, and Python
+    /// environments.
     pub moves: Vec<(PathBuf, PathBuf)>,
     /// Too large to copy, or unreadable.
     pub left_out: Vec<String>,
@@ -124,14 +125,6 @@ impl CopyPlan {
             copy.join(if source.join(&src).is_dir() && !is_package(&src) { &src } else { project })
         };
         projects.map(packages_of).collect()
-    }
-
-    /// Where a path leads in the copy, if what it names is copied.
-    pub(super) fn moved(&self, path: &Path) -> Option<PathBuf> {
-        self.moves.iter().find_map(|(source, copy)| {
-            let rest = path.strip_prefix(source).ok()?;
-            Some(copy.iter().chain(rest).collect())
-        })
     }
 
     fn project_files(&self) -> impl Iterator<Item = &Path> {

@@ -1,5 +1,6 @@
 //! Listing the repository for the copy, with the installed packages that it links to.
 
+use std::collections::HashMap;
 use std::fs::{self, DirEntry};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -56,6 +57,8 @@ pub struct Walk<'a> {
     sources: &'a Sources,
     rules: IncrementalIgnore,
     pub plan: CopyPlan,
+    /// The copy of each tree, by its source.
+    copies: HashMap<PathBuf, PathBuf>,
     /// The index of the tree being listed. Those after it are still to come.
     tree: usize,
     project: Size,
@@ -67,10 +70,19 @@ impl<'a> Walk<'a> {
     pub fn new(sources: &'a Sources) -> Self {
         let [project, ignored, packages] = [Size::default(); 3];
         let rules = sources.repository.ignore_rules();
-        let mut walk =
-            Self { sources, rules, plan: CopyPlan::default(), tree: 0, project, ignored, packages };
+        let mut walk = Self {
+            sources,
+            rules,
+            plan: CopyPlan::default(),
+            copies: HashMap::new(),
+            tree: 0,
+            project,
+            ignored,
+            packages,
+        };
         let root = sources.repository.root();
         walk.add_tree(root.to_owned(), sources.copy_of(root));
+        walk.plan.moves.push((root.to_owned(), sources.copy_of(root)));
         walk
     }
 
@@ -95,7 +107,7 @@ impl<'a> Walk<'a> {
     /// Has a folder of packages copied although it is outside the repository, and says where it will be.
     pub fn include(&mut self, folder: &Path) -> Option<PathBuf> {
         let real = dunce::canonicalize(folder).ok()?;
-        if self.plan.moved(&real).is_none() {
+        if self.copy_of(&real).is_none() {
             // A package finds the others beside it.
             let source = real.ancestors().find(|it| it.ends_with("node_modules")).unwrap_or(&real);
             if self.sources.repository.root().starts_with(source) || self.sources.home.starts_with(source) {
@@ -103,16 +115,26 @@ impl<'a> Walk<'a> {
             }
             self.add_tree(source.to_owned(), self.sources.copy_of_outside(source));
         }
-        let copy = self.plan.moved(&real)?;
-        if self.plan.moved(folder).is_none() {
-            self.plan.moves.push((folder.to_owned(), copy.clone()));
+        let copy = self.copy_of(&real)?;
+        if kinds::is_python_environment(&real) {
+            for path in [folder, &real] {
+                if !self.plan.moves.iter().any(|(source, _)| path.starts_with(source)) {
+                    self.plan.moves.push((path.to_owned(), copy.clone()));
+                }
+            }
         }
         Some(copy)
     }
 
     fn add_tree(&mut self, source: PathBuf, copy: PathBuf) {
-        self.plan.moves.push((source.clone(), copy.clone()));
+        self.copies.insert(source.clone(), copy.clone());
         self.plan.trees.push(Tree { source, copy, entries: Vec::new() });
+    }
+
+    /// Where a path is in the copy, if it is in one of the trees.
+    fn copy_of(&self, path: &Path) -> Option<PathBuf> {
+        let (source, copy) = path.ancestors().find_map(|folder| self.copies.get_key_value(folder))?;
+        Some(copy.iter().chain(path.strip_prefix(source).ok()?).collect())
     }
 
     fn excess(&self) -> Option<String> {
@@ -207,7 +229,7 @@ impl<'a> Walk<'a> {
         if written.is_relative() && stays_in_tree {
             return Some(written);
         }
-        let moved = self.plan.moved(&target).or_else(|| self.plan.moved(&dunce::canonicalize(link).ok()?));
+        let moved = self.copy_of(&target).or_else(|| self.copy_of(&dunce::canonicalize(link).ok()?));
         match moved {
             None if leads_to_packages => self.include(&target),
             None => Some(target),

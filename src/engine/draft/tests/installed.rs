@@ -98,3 +98,14 @@ async fn a_python_environment_leads_to_the_copy_however_it_is_entered() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_program_that_is_too_large_to_copy_is_still_on_the_path() {
+    let mut parent = Parent::committed(&[("a", "a\n"), (".gitignore", "tools\n")]);
+    fs::create_dir(parent.path("tools")).unwrap();
+    File::create(parent.path("tools/library")).unwrap().set_len(40 << 20).unwrap();
+    symlink("/bin/sh", parent.path("tools/compiler")).unwrap();
+    let path = format!("{}:{}", parent.path("tools").display(), search_path().display());
+    parent.variables = vec![("PATH", path.into())];
+    passes(&mut parent, "a", "test ! -e tools; compiler -c true").await;
+}

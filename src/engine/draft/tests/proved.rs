@@ -84,6 +84,7 @@ async fn a_failure_anywhere_in_a_check_counts() {
         "! bash -c '! bash a.sh'\necho done",
         "said=$(bash a.sh | cat)\necho $said",
         "(bash a.sh; echo done) | cat",
+        "try() { bash $1; echo done; }; try a.sh",
         "{ seq 200000; bash a.sh; } | head -1",
         "{ seq 200000; bash a.sh; } | grep -q 1",
         "cat <<END | bash\nbash a.sh\nEND\necho done",
@@ -97,13 +98,14 @@ async fn a_failure_anywhere_in_a_check_counts() {
 }
 
 #[tokio::test]
-async fn a_reader_that_stops_early_fails_no_check() {
+async fn a_reader_that_stops_early_and_a_failure_that_is_handled_do_not_count() {
     for check in [
         "yes | head -1",
         "seq 500000 | sed 1q\necho done",
         "python3 -c 'for n in range(200000): print(n)' | head -1",
         "node -e 'for (let n = 0; n < 50000; n++) console.log(n)' | grep -q 1",
         "false || echo handled",
+        "printf 'false\\nuse() { false; true; }\\n' > setup; source ./setup; use",
         "set -euo pipefail\nif false; then exit 1; fi",
     ] {
         let (outcome, requests) = draft(&project(false), &["bash a.sh", check], &[GOOD]).await;
