@@ -91,7 +91,7 @@ test('files and splits', async (t) => {
       const answer = ({ last }) => (last.includes('one final') ? 'Merged.' : 'A finding. '.repeat(100))
       const { use } = await desk({ files: { 'huge.txt': lines.join(''), 'one.txt': '1' }, answer })
       assert.match(
-        await use(tabbit({ files: ['.'], split: true })),
+        await use(tabbit({ files: ['huge.txt', '.'], split: true })),
         /^Error: one\.txt takes the material past 1,000,000/,
       )
       assert.equal(gateway.requests.length, 0)
@@ -100,8 +100,9 @@ test('files and splits', async (t) => {
       const pieces = gateway.requests
         .flatMap(({ last }) => [...last.matchAll(/^### huge\.txt:(\d+)-(\d+)\n```\n([^`]*)```/gm)])
         .sort((a, b) => a[1] - b[1])
-      for (const [, first, last, text] of pieces) assert.equal(text, lines.slice(first - 1, +last).join(''))
-      assert.equal(pieces.map((piece) => piece[3]).join(''), lines.join(''))
+      const sent = lines.map((line, at) => `${at + 1}|${line}`)
+      for (const [, first, last, text] of pieces) assert.equal(text, sent.slice(first - 1, +last).join(''))
+      assert.equal(pieces.map((piece) => piece[3]).join(''), sent.join(''))
       assert.match(
         result,
         new RegExp(`^Merged\\.\\n\\n.* read in ${pieces.length} parts · 1 file attached\\]$`),
@@ -113,7 +114,7 @@ test('files and splits', async (t) => {
     },
   )
 
-  const large = { 'large.txt': numbered(5_000) }
+  const large = { 'large.txt': numbered(3_300) }
 
   await t.test('a failed part fails the split by name', async () => {
     const answer = ({ last }, reply) =>

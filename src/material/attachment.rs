@@ -1,6 +1,10 @@
 //! One named text, and the frame in which a model sees it.
 
 use std::borrow::Cow;
+use std::ops::Range;
+
+use once_cell::sync::Lazy;
+use regex::Regex;
 
 use super::Lines;
 
@@ -61,4 +65,30 @@ pub fn fence_length(longest_run: usize) -> usize {
 /// A name with a line break in it could pass for our own words.
 pub(super) fn printable(name: &str) -> String {
     name.replace(char::is_control, "\u{FFFD}")
+}
+
+/// A framed text, as it stands in a message.
+pub struct Frame<'a> {
+    /// All of it, from the blank line before the title.
+    pub span: Range<usize>,
+    pub title: &'a str,
+    pub body: &'a str,
+}
+
+/// Finds the attachments of a message again, for one that comes back from a conversation's log.
+pub fn frames(message: &str) -> Vec<Frame<'_>> {
+    static OPENING: Lazy<Regex> =
+        Lazy::new(|| Regex::new("\n\n### ([^\n]+)(\n```+)\n").expect("the pattern is valid"));
+    let mut frames = Vec::new();
+    let mut from = 0;
+    while let Some(opening) = OPENING.captures_at(message, from) {
+        let (whole, [title, closing]) = opening.extract();
+        let start = opening.get_match().start();
+        let body = start + whole.len();
+        // An empty text shares its line break with the opening.
+        let Some(length) = message[body - 1..].find(closing) else { break };
+        from = body - 1 + length + closing.len();
+        frames.push(Frame { span: start..from, title, body: &message[body..body + length] });
+    }
+    frames
 }

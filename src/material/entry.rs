@@ -23,7 +23,7 @@ pub enum Entry<'a> {
     /// `grep:TEXT`, or `src:grep:TEXT` to search one place.
     Grep(Option<&'a str>, Regex),
     /// `!pattern`
-    Exclude(&'a str),
+    Exclude,
 }
 
 impl<'a> Entry<'a> {
@@ -37,8 +37,8 @@ impl<'a> Entry<'a> {
         if exists(typed) {
             return Ok(Self::Path(typed));
         }
-        if let Some(pattern) = typed.strip_prefix('!') {
-            return Ok(Self::Exclude(pattern.trim()));
+        if typed.starts_with('!') {
+            return Ok(Self::Exclude);
         }
         if let Some(text) = typed.strip_prefix("grep:") {
             return Ok(Self::Grep(None, search_for(text)?));

@@ -6,6 +6,8 @@ use globset::GlobBuilder;
 use regex::Regex;
 
 use super::entry::Entry;
+use super::exclude::Exclusions;
+use super::file_set::FileSet;
 use super::scope::Scope;
 use super::supply::{Matches, Supply};
 use super::{Lines, Source};
@@ -29,17 +31,13 @@ impl Library {
     /// What each entry of one `need` block comes to. Blocks on the disk.
     pub fn look_up(&self, entries: &[String]) -> Vec<Supply> {
         let mut names: Vec<_> = self.texts.iter().map(|text| text.name()).collect();
-        names.extend(
-            self.scope.iter().flat_map(|scope| scope.names()).filter(|name| self.text(name).is_none()),
-        );
+        let on_disk = self.files().into_iter().flat_map(|files| &files.names).map(String::as_str);
+        names.extend(on_disk.filter(|name| self.text(name).is_none()));
         let parsed: Vec<_> =
             entries.iter().map(|typed| Entry::parse(typed, |name| names.contains(&name))).collect();
-        for entry in &parsed {
-            if let Ok(Entry::Exclude(pattern)) = entry {
-                let excluded = self.select(&names, pattern).unwrap_or_default();
-                let excluded: std::collections::HashSet<_> = excluded.into_iter().collect();
-                names.retain(|name| !excluded.contains(name));
-            }
+        let workspace = self.files().map(|files| &files.workspace);
+        if let Ok(exclusions) = Exclusions::new(workspace, entries) {
+            names.retain(|name| !exclusions.covers(name, false));
         }
         let mut supplies = Vec::new();
         for (typed, entry) in entries.iter().zip(parsed) {
@@ -57,7 +55,7 @@ impl Library {
     /// An error is the reason, in words for the child.
     fn supply(&self, names: &[&str], typed: &str, entry: Entry) -> Result<Vec<Supply>, String> {
         let supply = match entry {
-            Entry::Exclude(_) => return Ok(Vec::new()),
+            Entry::Exclude => return Ok(Vec::new()),
             Entry::Grep(None, regex) => self.grep(names, typed, &regex)?,
             Entry::Grep(Some(path), regex) => self.grep(&self.select(names, path)?, typed, &regex)?,
             Entry::Tail(path, wanted) => {
@@ -102,7 +100,8 @@ impl Library {
 
     /// The names that a file, a folder or a glob stands for. Failing that, those that end with it.
     fn select<'a>(&self, names: &[&'a str], typed: &str) -> Result<Vec<&'a str>, String> {
-        let path = self.scope.as_ref().and_then(|scope| scope.name_of(typed));
+        let path =
+            self.files().map(|files| &files.workspace).and_then(|root| root.name_of(&root.absolute(typed)));
         let path = path.unwrap_or_else(|| typed.replace('\\', "/"));
         let path = path.trim_start_matches("./").trim_end_matches('/');
         if matches!(path, "" | ".") {
@@ -133,14 +132,18 @@ impl Library {
         }
     }
 
+    fn files(&self) -> Option<&FileSet> {
+        self.scope.as_ref().map(|scope| &scope.files)
+    }
+
     fn text(&self, name: &str) -> Option<&Arc<Source>> {
         self.texts.iter().find(|text| text.name() == name)
     }
 
     fn open(&self, name: &str) -> Result<Arc<Source>, String> {
-        match (self.text(name), &self.scope) {
+        match (self.text(name), self.files()) {
             (Some(text), _) => Ok(Arc::clone(text)),
-            (None, Some(scope)) => scope.source(name).map_err(|unfit| unfit.failure(name).message),
+            (None, Some(files)) => files.source(name).map_err(|unfit| unfit.failure(name).message),
             (None, None) => Err(format!("{name} cannot be read.")),
         }
     }
@@ -148,7 +151,7 @@ impl Library {
     fn grep(&self, names: &[&str], typed: &str, regex: &Regex) -> Result<Supply, String> {
         let (mut candidates, on_disk): (Vec<_>, Vec<_>) =
             names.iter().copied().partition(|name| self.text(name).is_some());
-        candidates.extend(self.scope.iter().flat_map(|scope| scope.matching(&on_disk, regex)));
+        candidates.extend(self.files().into_iter().flat_map(|files| files.search(&on_disk, regex).0));
         // Only what matches after masking counts, or a search could spell a secret out.
         let sources = candidates.iter().flat_map(|name| self.open(name));
         let mut files = sources.filter_map(|source| Matches::find(source, regex));

@@ -3,59 +3,10 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
+use super::syntax::{comment_lines, defined_name, is_statement, name_at, without_modifiers};
 use super::{Attachment, Lines, Source};
 use crate::text::{count, one_line, units};
 
-/// Words that start a definition, even one that fits on its line.
-const DEFINITIONS: &[&str] = &[
-    "class",
-    "def",
-    "defmodule",
-    "defp",
-    "enum",
-    "fn",
-    "fun",
-    "func",
-    "function",
-    "impl",
-    "interface",
-    "mod",
-    "module",
-    "namespace",
-    "struct",
-    "sub",
-    "trait",
-    "type",
-];
-/// Words that may stand before a definition.
-const MODIFIERS: &[&str] = &[
-    "abstract",
-    "async",
-    "const",
-    "crate",
-    "default",
-    "export",
-    "extern",
-    "final",
-    "internal",
-    "local",
-    "override",
-    "private",
-    "protected",
-    "pub",
-    "public",
-    "static",
-    "super",
-    "typedef",
-    "unsafe",
-];
-/// Words that start a block which has no name.
-const STATEMENTS: &[&str] = &[
-    "assert", "await", "begin", "case", "catch", "defer", "do", "elif", "else", "elsif", "end", "ensure",
-    "except", "finally", "for", "foreach", "from", "if", "import", "loop", "match", "raise", "rescue",
-    "return", "select", "switch", "throw", "try", "unless", "until", "use", "when", "where", "while", "with",
-    "yield",
-];
 /// A text with no blocks, such as a log, is outlined by one line in this many.
 const SAMPLE_EVERY: usize = 50;
 
@@ -65,8 +16,6 @@ pub(super) struct Heading {
     pub block: Lines,
     /// How many other headings' blocks hold it.
     pub depth: usize,
-    /// Where its name stands in its line.
-    pub name: std::ops::Range<usize>,
 }
 
 /// A line whose block has not ended yet.
@@ -96,15 +45,10 @@ pub(super) fn headings(name: &str, text: &str) -> Vec<Heading> {
 fn blocks(text: &str) -> Vec<Heading> {
     let mut headings = Vec::new();
     let mut open: Vec<Open> = Vec::new();
-    let (mut last_code, mut in_long_string) = (0, false);
-    for (line, number) in text.lines().zip(1..) {
+    let mut last_code = 0;
+    for ((line, is_comment), number) in text.lines().zip(comment_lines(text)).zip(1..) {
         let code = line.trim();
-        let was_in_string = in_long_string;
-        in_long_string ^= code.contains("\"\"\"") && code.matches("\"\"\"").count() % 2 == 1;
-        if was_in_string {
-            last_code = number;
-        }
-        if code.is_empty() || was_in_string || is_comment(code) {
+        if code.is_empty() || is_comment {
             continue;
         }
         let indent = line.len() - line.trim_start().len();
@@ -114,7 +58,8 @@ fn blocks(text: &str) -> Vec<Heading> {
         {
             headings.extend(ended.heading(last_code));
         }
-        let has_body = code.ends_with(['{', ':']) || code.ends_with(" do");
+        let opens_value = ["({", "[{", "= {", ", {"].iter().any(|end| code.ends_with(end));
+        let has_body = (code.ends_with(['{', ':']) || code.ends_with(" do")) && !opens_value;
         match open.last_mut() {
             Some(top) if top.indent == indent => top.has_body |= has_body,
             _ => open.push(Open { line: number, indent, text: line, has_body }),
@@ -129,40 +74,13 @@ impl Open<'_> {
     fn heading(&self, last: usize) -> Option<Heading> {
         let code = self.text.trim();
         let has_block = last > self.line;
-        if !code.starts_with(|c: char| c.is_alphabetic() || "_$\"<(.".contains(c)) {
-            return None;
-        }
-        let mut words =
-            code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-        let word = words.find(|word| !MODIFIERS.contains(word))?;
-        let after = &self.text[offset_in(self.text, word) + word.len()..];
-        let is_definition = DEFINITIONS.contains(&word)
-            && after.starts_with([' ', '<', '*'])
-            && !after.trim_start().starts_with('=');
         let is_outermost = self.indent == 0 && (has_block || code.contains('='));
-        let is_named_block = !STATEMENTS.contains(&word) && (is_outermost || (has_block && self.has_body));
-        if !is_definition && !is_named_block {
-            return None;
-        }
-        // The name runs up to the parameters or the value. A bracket straight after the keyword is neither.
-        let start = offset_in(self.text, if is_definition { words.next().unwrap_or(word) } else { word });
-        let rest = &self.text[start..];
-        let is_receiver = self.text[..start].ends_with('(');
-        let end = start + rest.find(|c| "({".contains(c) || (c == '=' && !is_receiver)).unwrap_or(rest.len());
-        Some(Heading { block: Lines { first: self.line, last }, depth: 0, name: start..end })
+        let is_named_block = (is_outermost || (has_block && self.has_body))
+            && code.starts_with(|c: char| c.is_alphabetic() || "_$\"<.".contains(c))
+            && !is_statement(code);
+        (is_named_block || defined_name(code).is_some())
+            .then_some(Heading { block: Lines { first: self.line, last }, depth: 0 })
     }
-}
-
-/// Where `part`, a slice of `text`, starts in it.
-fn offset_in(text: &str, part: &str) -> usize {
-    part.as_ptr().addr() - text.as_ptr().addr()
-}
-
-pub(super) fn is_comment(code: &str) -> bool {
-    code.starts_with(['#', '*'])
-        || code.starts_with("//")
-        || code.starts_with("/*")
-        || code.starts_with("-- ")
 }
 
 fn sections(text: &str) -> Vec<Heading> {
@@ -176,7 +94,7 @@ fn sections(text: &str) -> Vec<Heading> {
         if !in_fence && (1..=6).contains(&level) && line[level..].starts_with(' ') {
             open.retain(|(outer, _)| *outer < level);
             open.push((level, headings.len()));
-            headings.push(Heading { block: Lines::one(number), depth: 0, name: level + 1..line.len() });
+            headings.push(Heading { block: Lines::one(number), depth: 0 });
         }
         for (_, at) in &open {
             headings[*at].block.last = number;
@@ -187,7 +105,8 @@ fn sections(text: &str) -> Vec<Heading> {
 
 impl Heading {
     pub fn name<'a>(&self, source: &'a Source) -> &'a str {
-        source.slice(Lines::one(self.block.first))[self.name.clone()].trim()
+        let line = source.slice(Lines::one(self.block.first));
+        defined_name(line).unwrap_or_else(|| name_at(without_modifiers(line)))
     }
 }
 
@@ -198,7 +117,7 @@ pub(super) fn outline(source: &Source, within: Lines, room: usize) -> Option<Str
     let mut headings: Vec<_> = source.headings().to_vec();
     headings.retain(|heading| within.covers(Lines::one(heading.block.first)));
     if headings.is_empty() {
-        let sample = |line| Heading { block: Lines::one(line), depth: 0, name: 0..0 };
+        let sample = |line| Heading { block: Lines::one(line), depth: 0 };
         headings = (within.first..=within.last).step_by(SAMPLE_EVERY).map(sample).collect();
     }
     let frame = |kind: &str, entries: &str| {
@@ -207,7 +126,7 @@ pub(super) fn outline(source: &Source, within: Lines, room: usize) -> Option<Str
     };
     let entry = |heading: &Heading, is_brief: bool| {
         let line = source.slice(Lines::one(heading.block.first));
-        let text = if is_brief && !heading.name.is_empty() { heading.name(source) } else { line };
+        let text = if is_brief { heading.name(source) } else { line };
         let text = one_line(text, if is_brief { 50 } else { 90 }).replace("```", "`");
         format!("{}|{}{text}\n", heading.block.first, " ".repeat(heading.depth))
     };

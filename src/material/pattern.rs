@@ -1,56 +1,58 @@
-//! What one entry of `files` means. A name that exists is always taken literally.
+//! What an entry stands for on the disk.
 
 use std::fs;
 
-use once_cell::sync::Lazy;
 use regex::Regex;
 
+use super::entry::{Entry, bad_range};
+use super::exclude::Exclusions;
+use super::read::tail;
 use super::walk::Search;
 use super::{Lines, Place, Workspace};
 use crate::failure::{Failure, Kind, Result};
 use crate::text::closest;
 
-/// `:10`, `:10-`, `:10-80`, `#L10-L80`, and a compiler's `:10:5`.
-static RANGE: Lazy<Regex> = Lazy::new(|| {
-    let pattern =
-        r"^(?<path>.+?)[:#]L?(?<first>[0-9]+)(?::[0-9]+|(?<dash> ?(?:-|–|\.\.) ?)L?(?<last>[0-9]+)?)?$";
-    Regex::new(pattern).expect("the pattern is valid")
-});
-
-pub enum Pattern {
+pub enum Pattern<'a> {
     File(Place, Lines),
     Many(Search),
+    /// The place to search, and what for.
+    Grep(&'a str, Regex),
 }
 
-impl Pattern {
-    pub fn parse(workspace: &Workspace, typed: &str) -> Result<Self> {
-        let typed = typed.trim();
-        if typed.is_empty() {
-            return Err(usage(
-                "An entry of `files` is empty.",
-                "Remove it, or use . for the whole workspace.",
-            ));
+impl<'a> Pattern<'a> {
+    /// Each entry as it was typed, with what it stands for. The `!pattern` entries are not among them.
+    pub fn parse_all(workspace: &Workspace, entries: &'a [String]) -> Result<Vec<(&'a str, Self)>> {
+        let exists = |name: &str| workspace.locate(name).is_ok_and(|place| place.path.exists());
+        let mut patterns = Vec::new();
+        for (at, typed) in entries.iter().map(|entry| entry.trim()).enumerate() {
+            let pattern = match Entry::parse(typed, exists)? {
+                Entry::Exclude => continue,
+                Entry::Path(path) => Self::path(workspace, path)?,
+                Entry::Grep(path, regex) => Self::Grep(path.unwrap_or("."), regex),
+                Entry::Range(path, lines) => Self::File(one_file(workspace, path, typed)?, lines),
+                Entry::Tail(path, wanted) => {
+                    let file = one_file(workspace, path, typed)?;
+                    let lines = tail(&file, wanted).map_err(|unfit| unfit.failure(&file.name))?;
+                    Self::File(file, lines)
+                }
+            };
+            // A file that is named after a `!pattern` is an exception to it.
+            let later = Exclusions::new(Some(workspace), &entries[at + 1..])?;
+            if !matches!(&pattern, Self::File(file, _) if later.covers(&file.name, false)) {
+                patterns.push((typed, pattern));
+            }
         }
+        Ok(patterns)
+    }
+
+    /// A file, a folder or a glob.
+    pub fn path(workspace: &Workspace, typed: &str) -> Result<Self> {
         let place = workspace.locate(typed)?;
         if place.path.is_dir() {
             return Ok(Self::Many(Search::folder(place.path)));
         }
         if place.path.exists() {
             return Ok(Self::File(place, Lines::ALL));
-        }
-        if let Some(range) = RANGE.captures(typed) {
-            let number = |name| range.name(name).map(|digits| digits.as_str().parse().unwrap_or(usize::MAX));
-            let first = number("first").unwrap_or_default();
-            let last =
-                number("last").unwrap_or(if range.name("dash").is_some() { usize::MAX } else { first });
-            let file = workspace.locate(&range["path"])?;
-            if first == 0 || last < first || file.path.is_dir() || file.name.contains('*') {
-                return Err(bad_range(typed));
-            }
-            if !file.path.exists() {
-                return Err(missing(workspace, &file));
-            }
-            return Ok(Self::File(file, Lines { first, last }));
         }
         if typed.rsplit_once([':', '#']).is_some_and(|(path, _)| workspace.absolute(path).is_file()) {
             return Err(bad_range(typed));
@@ -62,15 +64,16 @@ impl Pattern {
     }
 }
 
-fn usage(message: impl Into<String>, help: impl Into<String>) -> Failure {
-    Failure::new(Kind::Usage, message).help(help)
-}
-
-fn bad_range(typed: &str) -> Failure {
-    usage(
-        format!("{typed} is not a valid line range."),
-        "Name one file and count its lines from 1, as in src/a.rs:10-80, src/a.rs:10- or src/a.rs:10.",
-    )
+/// The file before a range.
+fn one_file(workspace: &Workspace, path: &str, typed: &str) -> Result<Place> {
+    let file = workspace.locate(path)?;
+    if file.path.is_dir() || file.name.contains('*') {
+        return Err(bad_range(typed));
+    }
+    if !file.path.exists() {
+        return Err(missing(workspace, &file));
+    }
+    Ok(file)
 }
 
 fn missing(workspace: &Workspace, file: &Place) -> Failure {
@@ -79,7 +82,7 @@ fn missing(workspace: &Workspace, file: &Place) -> Failure {
     let names: Vec<_> = siblings.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     let help = match closest(leaf, names.iter().map(String::as_str)) {
         Some(name) => format!("Did you mean {folder}{name}?"),
-        None => format!("Paths in `files` start at {}.", workspace.root().display()),
+        None => format!("Paths start at {}.", workspace.root().display()),
     };
-    usage(format!("{} does not exist.", file.name), help)
+    Failure::new(Kind::Usage, format!("{} does not exist.", file.name)).help(help)
 }

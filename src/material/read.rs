@@ -1,13 +1,15 @@
 //! Reading a file, or some lines of it, as text that is fit to send.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::{memchr, memchr_iter};
 
 use super::{Lines, MAX_UNITS, Place};
 use crate::failure::{Failure, Kind};
-use crate::secrets::PRIVATE_KEY;
+use crate::secrets::{Filter, holds_private_key};
 use crate::text::{count, figure, units};
 
 /// Longer than any private key, so that a range cannot start inside one unnoticed.
@@ -62,6 +64,27 @@ impl From<io::Error> for Unfit {
 pub struct Decoded {
     pub text: String,
     pub encoding: Encoding,
+    /// The lines that lead up to a range.
+    before: String,
+}
+
+impl Decoded {
+    /// Masks a range together with the lines before it, where its secret may begin.
+    pub(super) fn masked(&self, secrets: &Filter) -> String {
+        let whole = self.with_lead_up();
+        let masked = secrets.mask_uncounted(&whole);
+        let range: String = masked.split_inclusive('\n').skip(self.before.matches('\n').count()).collect();
+        // This counts the secrets of the range alone.
+        secrets.mask(&range).into_owned()
+    }
+
+    fn with_lead_up(&self) -> Cow<'_, str> {
+        if self.before.is_empty() {
+            Cow::Borrowed(&self.text)
+        } else {
+            Cow::Owned(self.before.clone() + &self.text)
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +96,25 @@ pub enum Encoding {
 
 /// Decodes a file, unless it is one that is never sent.
 pub fn read(file: &Place, lines: Lines, room: usize) -> Result<Decoded, Unfit> {
+    let decoded = decode(open(file)?, lines, room)?;
+    if holds_private_key(&decoded.with_lead_up()) {
+        return Err(Unfit::PrivateKey);
+    }
+    Ok(decoded)
+}
+
+/// The last `wanted` lines of a file, by their numbers.
+pub(super) fn tail(file: &Place, wanted: usize) -> Result<Lines, Unfit> {
+    match read(file, Lines::one(usize::MAX), 0) {
+        Err(Unfit::TooShort { lines, .. }) if lines > wanted => {
+            Ok(Lines { first: lines - wanted + 1, last: lines })
+        }
+        Err(Unfit::TooShort { .. }) | Ok(_) => Ok(Lines::ALL),
+        Err(unfit) => Err(unfit),
+    }
+}
+
+fn open(file: &Place) -> Result<File, Unfit> {
     if file.is_credential() {
         return Err(Unfit::Credential);
     }
@@ -80,7 +122,7 @@ pub fn read(file: &Place, lines: Lines, room: usize) -> Result<Decoded, Unfit> {
     if !file.path.metadata()?.is_file() {
         return Err(Unfit::Special);
     }
-    decode(File::open(&file.path)?, lines, room)
+    Ok(File::open(&file.path)?)
 }
 
 /// Reads no further than it must, and holds little more than `room` characters at any time.
@@ -91,19 +133,23 @@ pub fn decode(source: impl Read, lines: Lines, room: usize) -> Result<Decoded, U
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => Encoding::Utf16,
         _ => Encoding::Utf8,
     };
-    let mut reader =
-        BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source));
+    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    let mut reader = BufReader::with_capacity(LOOK_BACK, decoded);
     let (mut before, mut kept, mut line) = (Vec::new(), Vec::new(), 1);
     while line <= lines.last {
-        let buffer = if line < lines.first { &mut before } else { &mut kept };
-        let start = buffer.len();
-        if reader.by_ref().take(LOOK_BACK as u64).read_until(b'\n', buffer)? == 0 {
+        let (buffer, last) =
+            if line < lines.first { (&mut before, lines.first - 1) } else { (&mut kept, lines.last) };
+        let piece = first_lines(reader.fill_buf()?, last - line + 1);
+        if piece.is_empty() {
             break;
         }
-        if buffer[start..].contains(&0) {
+        if memchr(0, piece).is_some() {
             return Err(Unfit::Binary);
         }
-        line += usize::from(buffer.ends_with(b"\n"));
+        line += memchr_iter(b'\n', piece).count();
+        buffer.extend_from_slice(piece);
+        let taken = piece.len();
+        reader.consume(taken);
         if before.len() > 2 * LOOK_BACK {
             before.drain(..LOOK_BACK);
         }
@@ -120,19 +166,14 @@ pub fn decode(source: impl Read, lines: Lines, room: usize) -> Result<Decoded, U
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         Unfit::NotUtf8 { line: lines.first + valid.split(|&byte| byte == b'\n').count() - 1 }
     })?;
-    vet(&text, room)?;
-    if !before.is_empty() && PRIVATE_KEY.is_match(&(String::from_utf8_lossy(&before) + text.as_str())) {
-        return Err(Unfit::PrivateKey);
+    if text.len() > room && units(&text) > room {
+        return Err(Unfit::TooLarge);
     }
-    Ok(Decoded { text, encoding })
+    Ok(Decoded { text, encoding, before: String::from_utf8_lossy(&before).into_owned() })
 }
 
-pub(super) fn vet(text: &str, room: usize) -> Result<(), Unfit> {
-    if units(text) > room {
-        Err(Unfit::TooLarge)
-    } else if PRIVATE_KEY.is_match(text) {
-        Err(Unfit::PrivateKey)
-    } else {
-        Ok(())
-    }
+/// As much of `bytes` as lies within its first `count` lines.
+fn first_lines(bytes: &[u8], count: usize) -> &[u8] {
+    let end = if count > bytes.len() { None } else { memchr_iter(b'\n', bytes).nth(count - 1) };
+    end.map_or(bytes, |end| &bytes[..=end])
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::outline::outline;
-use super::rank::{Query, best_passages};
+use super::rank::{Query, rank_passages};
 use super::{Lines, Source};
 use crate::text::units;
 
@@ -115,8 +115,9 @@ impl View {
 
     /// Adds the passages that the query points to, best first, in at most `max` units.
     pub fn excerpts(&mut self, query: &Query, sources: &[Arc<Source>], max: usize) {
+        let files: Vec<_> = sources.iter().map(|source| (Arc::clone(source), 1.0)).collect();
         self.within(max, |view| {
-            for passage in best_passages(query, sources) {
+            for passage in rank_passages(query, &files) {
                 view.show(&passage.source, passage.lines);
             }
         });

@@ -6,18 +6,19 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobSet};
 use ignore::IncrementalIgnore;
 
+use super::exclude::Exclusions;
+use super::tracked::Tracked;
 use super::{Place, Workspace};
 use crate::failure::{Failure, Kind, Result};
-use crate::text::figure;
-
-/// A pattern that matches more is refused before any file is opened.
-const MAX_FILES: usize = 10_000;
+use crate::text::count;
 
 pub struct Search {
     base: PathBuf,
     /// Matched against paths below `base`. A folder has none.
     glob: Option<GlobSet>,
     depth: usize,
+    /// Whether it picks files by their names, as `*.lock` does and `src/**` does not.
+    pub is_selective: bool,
 }
 
 #[derive(Default)]
@@ -30,7 +31,7 @@ pub struct Found {
 
 impl Search {
     pub fn folder(base: PathBuf) -> Self {
-        Self { base, glob: None, depth: usize::MAX }
+        Self { base, glob: None, depth: usize::MAX, is_selective: false }
     }
 
     /// Starts at the deepest folder that exists, so `app/[id]/*.tsx` means the folder `[id]`.
@@ -46,14 +47,15 @@ impl Search {
             .and_then(|literal| GlobSet::new(compile(&glob).into_iter().chain([literal])))
             .map_err(|error| {
                 Failure::new(Kind::Usage, format!("{typed} is not a valid glob: {}.", error.kind()))
-                    .help("Write globs in `files` like src/**/*.{ts,tsx}.")
+                    .help("Write globs like src/**/*.{ts,tsx}.")
             })?;
         let depth = if glob.contains("**") { usize::MAX } else { rest.components().count() };
-        Ok(Self { base: base.to_owned(), glob: Some(globs), depth })
+        Ok(Self { base: base.to_owned(), glob: Some(globs), depth, is_selective: !glob.ends_with('*') })
     }
 
-    pub fn run(&self, workspace: &Workspace, typed: &str) -> Result<Found> {
-        let mut rules = workspace.ignore_rules();
+    /// Stops once it has found more than `max_files`. No file is opened.
+    pub fn run(&self, workspace: &Workspace, exclusions: &Exclusions, max_files: usize) -> Result<Found> {
+        let mut rules = Rules { workspace, ignore: workspace.ignore_rules(), tracked: None };
         let mut found = Found::default();
         let mut folders = vec![(self.base.clone(), 1)];
         while let Some((folder, depth)) = folders.pop() {
@@ -62,8 +64,11 @@ impl Search {
                 let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
                 let wanted = if kind.is_dir() { depth < self.depth } else { self.matches(&path) };
                 let Some(name) = wanted.then(|| workspace.name_of(&path)).flatten() else { continue };
+                if exclusions.covers(&name, kind.is_dir()) {
+                    continue;
+                }
                 let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-                let excluded = hidden || rules.matched(&name, kind.is_dir()).is_ignore();
+                let excluded = hidden || rules.ignores(&name, kind.is_dir());
                 if kind.is_dir() {
                     folders.extend((!excluded).then_some((path, depth + 1)));
                 } else if excluded {
@@ -72,14 +77,13 @@ impl Search {
                     found.files.push(Place { name, path });
                 } else {
                     // A link must not bring in a file that the search would have left out.
-                    match workspace.confine(&path).ok().filter(|to| is_plain(to, workspace, &mut rules)) {
+                    match workspace.confine(&path).ok().filter(|to| rules.admits(to, exclusions)) {
                         Some(target) => found.files.push(target),
                         None => found.passed_over.push(Place { name, path }),
                     }
                 }
-                if found.files.len() > MAX_FILES {
-                    let message = format!("{typed} matches more than {} files.", figure(MAX_FILES));
-                    return Err(Failure::new(Kind::TooLarge, message).help("Narrow the pattern in `files`."));
+                if found.files.len() > max_files {
+                    return Ok(found);
                 }
             }
         }
@@ -94,14 +98,40 @@ impl Search {
     }
 }
 
-/// Whether a link's target is neither hidden nor ignored.
-fn is_plain(target: &Place, workspace: &Workspace, rules: &mut IncrementalIgnore) -> bool {
-    workspace.name_of(&target.path).is_some_and(|name| {
-        !name.split('/').any(|part| part.starts_with('.')) && !rules.matched(&name, false).is_ignore()
-    })
+struct Rules<'a> {
+    workspace: &'a Workspace,
+    ignore: IncrementalIgnore,
+    /// Listed when the first ignored path is met.
+    tracked: Option<Tracked>,
+}
+
+impl Rules<'_> {
+    fn ignores(&mut self, name: &str, is_folder: bool) -> bool {
+        self.ignore.matched(name, is_folder).is_ignore()
+            && !self.tracked.get_or_insert_with(|| Tracked::list(self.workspace)).holds(name)
+    }
+
+    /// Whether a link's target is neither hidden, ignored nor excluded.
+    fn admits(&mut self, target: &Place, exclusions: &Exclusions) -> bool {
+        self.workspace.name_of(&target.path).is_some_and(|name| {
+            let is_hidden = name.split('/').any(|part| part.starts_with('.'));
+            !is_hidden && !exclusions.covers(&name, false) && !self.ignores(&name, false)
+        })
+    }
 }
 
 fn unreadable(folder: &Path, error: &std::io::Error) -> Failure {
     Failure::new(Kind::Host, format!("The folder {} cannot be read: {error}.", folder.display()))
-        .help("Narrow the pattern in `files`, or add the folder to .gitignore.")
+        .help("Narrow the pattern, or leave the folder out with an entry that starts with !.")
+}
+
+pub fn nothing_in(typed: &str, skipped: usize) -> Failure {
+    let message = match skipped {
+        0 => format!("{typed} matches no file."),
+        _ => format!("{typed} matches only {} that cannot be attached this way.", count(skipped, "file")),
+    };
+    Failure::new(Kind::Usage, message).help(
+        "Folders and globs start at the workspace and skip ignored, hidden, binary, credential, generated \
+         and very large files. To have one that is text and holds no credential, give its path.",
+    )
 }

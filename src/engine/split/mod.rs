@@ -36,11 +36,11 @@ enum Stage {
 
 /// The requests that read the material: one plain request if it all fits.
 pub fn plan(task: &Task, budget: Budget) -> Result<Vec<Part>> {
-    let message = task.message();
+    let message = task.message_within(budget.room());
     if units(&message) <= budget.room() {
         return Ok(vec![Part { label: WHOLE.into(), message }]);
     }
-    Stage::Read.parts(&task.prompt, task.material.attachments(), budget)
+    Stage::Read.parts(&task.opening(), task.material.attachments(), budget)
 }
 
 /// Reads the parts, `parallel` at a time, and merges the answers until one is left.

@@ -38,10 +38,11 @@ fn cut(whole: &Attachment, room: usize) -> Option<Vec<Attachment>> {
     let mut line = whole.first_line.unwrap_or(1);
     // Two lines from the end of the text have the widest title that any piece can have.
     let widest_frame = units(&piece(line + whole.text.len(), "\n\n").framed());
-    let room = room.checked_sub(widest_frame).filter(|room| *room >= 8)?;
+    // A piece has room for at least its number and one character.
+    let room = room.checked_sub(widest_frame).filter(|room| *room >= 24)?;
     let (mut pieces, mut rest) = (Vec::new(), whole.text.as_str());
     while !rest.is_empty() {
-        let fitting = longest_fit(rest, room);
+        let fitting = longest_fit(rest, whole.numbered.then_some(line), room);
         let end = if fitting.len() == rest.len() { rest.len() } else { best_end(fitting) };
         let text;
         (text, rest) = rest.split_at(end);
@@ -51,10 +52,16 @@ fn cut(whole: &Attachment, room: usize) -> Option<Vec<Attachment>> {
     Some(pieces)
 }
 
-/// The longest start of `text` that fits, counting the longer fence that its backticks call for.
-fn longest_fit(text: &str, room: usize) -> &str {
-    let (mut size, mut run, mut longest_run) = (0, 0, 0);
+/// The longest start of `text` that fits, counting its line numbers and the longer fence that its backticks
+/// call for.
+fn longest_fit(text: &str, mut number: Option<usize>, room: usize) -> &str {
+    let (mut size, mut run, mut longest_run, mut starts_line) = (0, 0, 0, true);
     let overflow = text.find(|c: char| {
+        if let Some(number) = number.as_mut().filter(|_| starts_line) {
+            size += format!("{number}|").len();
+            *number += 1;
+        }
+        starts_line = c == '\n';
         size += c.len_utf16();
         run = if c == '`' { run + 1 } else { 0 };
         longest_run = longest_run.max(run);

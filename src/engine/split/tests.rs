@@ -135,9 +135,10 @@ proptest! {
     fn packing_keeps_every_character_with_its_line_number(
         texts in prop::collection::vec("([a 中😀`]{0,30}\r?\n{0,2}|`{0,200}|x{0,300}){0,12}", 1..5),
         first_line in prop::option::of(1..2_000usize),
-        room in 50..400usize,
+        room in 80..400usize,
+        numbered: bool,
     ) {
-        let name = |(at, text): (usize, String)| Attachment { name: at.to_string(), first_line, text, numbered: false };
+        let name = |(at, text): (usize, String)| Attachment { name: at.to_string(), first_line, text, numbered };
         let files: Vec<_> = texts.into_iter().enumerate().map(name).collect();
         let groups = pack::pack(&files, room).unwrap();
         assert!(groups.iter().all(|group| group.iter().map(|piece| units(&piece.framed())).sum::<usize>() <= room));

@@ -1,126 +1,94 @@
-//! What a prompt is about, as weighted terms, and how well a text matches them (BM25).
+//! What a prompt is about, as weighted terms. A term is a word, or two that follow one another.
 
 use rustc_hash::FxHashMap;
 
+use super::mentions::Mentions;
 use super::words::{Word, for_each_word, forms};
 
-/// An index into a query's terms. A term is a word of the prompt, or two that follow one another.
-type Term = usize;
+/// Common in questions and rare in code, so their rarity would make them look telling.
+const FILLER: &str = "about after all also am an and any are as at be because been bug but by can could \
+    currently did do does doesn don example expected fix following for from get gives had has have here how \
+    however if in incorrect instead into is isn issue it its just like me more my no not of on one only or \
+    other our out please same seems should so some than thanks that the their them then there these they think \
+    this to too use used using very was we were what when where which while who why will with work works would \
+    wrong you your";
 
-#[derive(Default)]
+/// An index into a query's weights.
+pub(super) type Term = usize;
+
 pub struct Query {
-    words: FxHashMap<Word, Term>,
-    pairs: FxHashMap<(Term, Term), Term>,
-    weights: Vec<f32>,
+    pub(super) words: FxHashMap<Word, Term>,
+    pub(super) pairs: FxHashMap<(Term, Term), Term>,
+    pub(super) weights: Vec<f32>,
+    pub(super) mentions: Mentions,
 }
 
-/// How often each term occurs in one text.
-#[derive(Clone, Default)]
-pub(super) struct Counts {
-    terms: Vec<(Term, f32)>,
-    /// Of all words, terms or not.
-    length: f32,
-}
-
-/// Counts the terms of one text after another.
-pub(super) struct Counter<'a> {
-    query: &'a Query,
-    tally: Vec<f32>,
+/// How the prompt uses a term.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    times: f32,
+    in_first_line: bool,
+    as_code: bool,
+    /// The weight of such a term when it is written as prose.
+    base: f32,
 }
 
 impl Query {
     pub fn new(prompt: &str) -> Self {
-        let mut query = Self::default();
-        for (at, line) in prompt.trim_start().lines().enumerate() {
-            // The first line is usually the subject.
-            query.add_line(line, if at == 0 { 3.0 } else { 1.0 });
-        }
-        for weight in &mut query.weights {
-            *weight = weight.sqrt();
-        }
-        query
-    }
-
-    fn add_line(&mut self, line: &str, emphasis: f32) {
-        let Self { words, pairs, weights } = self;
-        let new_term = |weights: &mut Vec<f32>| {
-            weights.push(0.0);
-            weights.len() - 1
+        let (mut words, mut pairs) = (FxHashMap::default(), FxHashMap::default());
+        let mut usages: Vec<Usage> = Vec::new();
+        let add = |usages: &mut Vec<Usage>, base| {
+            usages.push(Usage { base, ..Usage::default() });
+            usages.len() - 1
         };
-        let mut previous = None;
-        for_each_word(line, |word, start, end| {
-            let term = *words.entry(word).or_insert_with(|| new_term(weights));
-            weights[term] += emphasis;
-            for form in forms(&line[start..end]) {
-                words.entry(form).or_insert(term);
-            }
-            if let Some(previous) = previous.replace(term) {
-                let pair = *pairs.entry((previous, term)).or_insert_with(|| new_term(weights));
-                weights[pair] += emphasis;
-            }
-        });
-    }
-
-    pub(super) fn counter(&self) -> Counter<'_> {
-        Counter { query: self, tally: vec![0.0; self.weights.len()] }
-    }
-
-    /// What each term is worth among these texts: the fewer hold it, the more.
-    pub(super) fn worth<'a>(&self, texts: impl Iterator<Item = &'a Counts>) -> Worth {
-        let mut holders = vec![0.0_f32; self.weights.len()];
-        let (mut total, mut length) = (0.0, 0.0);
-        for counts in texts {
-            total += 1.0;
-            length += counts.length;
-            for (term, _) in &counts.terms {
-                holders[*term] += 1.0;
-            }
-        }
-        let rarity = |holders: f32| (1.0 + (total - holders + 0.5) / (holders + 0.5)).ln();
-        let terms = holders.iter().zip(&self.weights).map(|(holders, weight)| weight * rarity(*holders));
-        Worth { terms: terms.collect(), usual_length: (length / total).max(1.0) }
-    }
-}
-
-impl Counter<'_> {
-    pub fn count(&mut self, text: &str) -> Counts {
-        let Self { query, tally } = self;
-        let (mut found, mut length, mut previous) = (Vec::new(), 0.0, None);
-        for_each_word(text, |word, _, _| {
-            length += 1.0;
-            let Some(&term) = query.words.get(&word) else {
-                previous = None;
-                return;
-            };
-            let mut add = |term: Term| {
-                if tally[term] == 0.0 {
-                    found.push(term);
+        for (at, line) in prompt.trim_start().lines().enumerate() {
+            let mut previous: Option<Term> = None;
+            for_each_word(line, |word, span| {
+                let (before, text, after) = (&line[..span.start], &line[span.clone()], &line[span.end..]);
+                let term = *words.entry(word).or_insert_with(|| add(&mut usages, base_weight(text)));
+                for form in forms(text) {
+                    words.entry(form).or_insert(term);
                 }
-                tally[term] += 1.0;
-            };
-            add(term);
-            if let Some(before) = previous
-                && let Some(&pair) = query.pairs.get(&(before, term))
-            {
-                add(pair);
-            }
-            previous = Some(term);
-        });
-        Counts {
-            terms: found.into_iter().map(|term| (term, std::mem::take(&mut tally[term]))).collect(),
-            length,
+                let is_joined = before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
+                let as_code = is_joined
+                    || before.ends_with(['.', '`'])
+                    || after.starts_with(|c: char| c.is_ascii_alphanumeric() || "_(`".contains(c));
+                usages[term].note(at == 0, as_code && text.is_ascii());
+                if let Some(previous) = previous.replace(term) {
+                    let base =
+                        if text.is_ascii() { usages[previous].base.max(usages[term].base) } else { 1.0 };
+                    let pair = *pairs.entry((previous, term)).or_insert_with(|| add(&mut usages, 0.7 * base));
+                    usages[pair].note(at == 0, is_joined && text.is_ascii());
+                }
+            });
+        }
+        Self {
+            words,
+            pairs,
+            weights: usages.iter().map(Usage::weight).collect(),
+            mentions: Mentions::new(prompt),
         }
     }
 }
 
-pub(super) struct Worth {
-    terms: Vec<f32>,
-    usual_length: f32,
+/// Most Chinese words are two characters, so one by itself says as little as filler does.
+fn base_weight(word: &str) -> f32 {
+    let is_filler =
+        word.chars().count() == 1 || FILLER.split(' ').any(|filler| filler.eq_ignore_ascii_case(word));
+    if is_filler { 0.3 } else { 1.0 }
 }
 
-impl Worth {
-    pub fn score(&self, counts: &Counts) -> f32 {
-        let damping = 1.2 * (0.25 + 0.75 * counts.length / self.usual_length);
-        counts.terms.iter().map(|(term, count)| self.terms[*term] * count / (count + damping)).sum()
+impl Usage {
+    fn note(&mut self, in_first_line: bool, as_code: bool) {
+        self.times += 1.0;
+        self.in_first_line |= in_first_line;
+        self.as_code |= as_code;
+    }
+
+    fn weight(&self) -> f32 {
+        // The first line is usually the subject.
+        let position = if self.in_first_line { 2.0 } else { 1.0 };
+        let kind = if self.as_code { 1.5 } else { self.base };
+        position * kind * self.times.powf(0.25)
     }
 }

@@ -1,64 +1,74 @@
 //! Reading prose and code alike as words: `parseHeader`, `parse_header` and "parse header" are the same two.
 
-/// A word, whatever its case. It is a hash, so that reading a repository allocates nothing.
+use std::ops::Range;
+
+/// A word, whatever its case. It is a number, so that reading a repository allocates nothing.
 pub type Word = u64;
 
-const EMPTY: Word = 0xcbf2_9ce4_8422_2325;
-/// Words that agree this far are taken for forms of one word.
-const SIGNIFICANT_LETTERS: usize = 8;
+/// Words that agree in this many bytes are taken for forms of one word. They fill a [`Word`] exactly.
+const SIGNIFICANT_BYTES: usize = 8;
 
-/// FNV-1a, a letter at a time.
-#[expect(clippy::inline_always, reason = "runs for each byte, in a crate that is optimized for size")]
-#[inline(always)]
-fn extend(word: Word, letter: u32) -> Word {
-    (word ^ u64::from(letter)).wrapping_mul(0x0100_0000_01b3)
-}
-
-/// Calls `visit` with each word and its bytes' range. A Chinese or Japanese character is a word by itself.
-pub fn for_each_word(text: &str, mut visit: impl FnMut(Word, usize, usize)) {
+/// Calls `visit` with each word and where it stands. A Chinese or Japanese character is a word by itself,
+/// and a single ASCII letter is none. This runs for every byte of a repository.
+pub fn for_each_word(text: &str, mut visit: impl FnMut(Word, Range<usize>)) {
     let bytes = text.as_bytes();
-    let (mut word, mut letters, mut start, mut at) = (EMPTY, 0, 0, 0);
-    while at <= bytes.len() {
-        let byte = if at < bytes.len() { bytes[at] } else { b' ' };
-        let (letter, width, starts_word, stands_alone) = match byte {
-            b'a'..=b'z' | b'0'..=b'9' => (u32::from(byte), 1, false, false),
-            b'A'..=b'Z' => {
-                // The last capital of `XMLParser` starts a word too.
-                let after_capital = at > 0 && bytes[at - 1].is_ascii_uppercase();
-                let before_small = at + 1 < bytes.len() && bytes[at + 1].is_ascii_lowercase();
-                (u32::from(byte | 0x20), 1, !after_capital || before_small, false)
+    let mut at = 0;
+    while at < bytes.len() {
+        let start = at;
+        match bytes[at] {
+            b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => {
+                let word;
+                (word, at) = ascii_word(bytes, start);
+                if at - start > 1 {
+                    visit(word, start..at);
+                }
             }
-            0..=0x7F => (0, 1, true, false),
-            _ => beyond_ascii(&text[at..]),
-        };
-        if starts_word && letters > 0 {
-            // One ASCII letter says nothing.
-            if at - start > 1 {
-                visit(word, start, at);
+            0..=0x7F => at += 1,
+            _ => {
+                let (word, length) = other_word(&text[start..]);
+                at += length;
+                if let Some(word) = word {
+                    visit(word, start..at);
+                }
             }
-            (word, letters) = (EMPTY, 0);
         }
-        if stands_alone {
-            visit(extend(EMPTY, letter), at, at + width);
-        } else if letter != 0 {
-            if letters == 0 {
-                start = at;
-            }
-            if letters < SIGNIFICANT_LETTERS {
-                word = extend(word, letter);
-            }
-            letters += 1;
-        }
-        at += width;
     }
 }
 
-fn beyond_ascii(rest: &str) -> (u32, usize, bool, bool) {
-    let c = rest.chars().next().unwrap_or(' ');
-    let is_letter = c.is_alphanumeric();
-    let is_ideograph = is_letter && c >= '\u{2E80}';
-    let letter = if is_letter { c.to_lowercase().next().map_or(0, u32::from) } else { 0 };
-    (letter, c.len_utf8(), !is_letter || is_ideograph, is_ideograph)
+/// The word that starts here, and where it ends: capitals, and then small letters and digits.
+fn ascii_word(bytes: &[u8], start: usize) -> (Word, usize) {
+    let mut end = start;
+    while end < bytes.len() && bytes[end].is_ascii_uppercase() {
+        end += 1;
+    }
+    // The last capital of `XMLParser` starts the next word.
+    if end - start > 1 && end < bytes.len() && bytes[end].is_ascii_lowercase() {
+        end -= 1;
+    } else {
+        while end < bytes.len() && matches!(bytes[end], b'a'..=b'z' | b'0'..=b'9') {
+            end += 1;
+        }
+    }
+    let (mut word, mut at) = (0, start);
+    while at < end && at < start + SIGNIFICANT_BYTES {
+        word = word << 8 | Word::from(bytes[at] | 0x20);
+        at += 1;
+    }
+    (word, end)
+}
+
+/// The word beyond ASCII that `text` starts with, if any, and how many bytes to move on.
+fn other_word(text: &str) -> (Option<Word>, usize) {
+    let is_spelled = |c: char| c.is_alphanumeric() && ('\u{80}'..'\u{2E80}').contains(&c);
+    let first = text.chars().next().unwrap_or_default();
+    let length = if is_spelled(first) {
+        text.find(|c| !is_spelled(c)).unwrap_or(text.len())
+    } else {
+        first.len_utf8()
+    };
+    let letters = text[..length].chars().flat_map(char::to_lowercase).take(SIGNIFICANT_BYTES);
+    let hash = letters.fold(Word::MAX, |hash, letter| hash.rotate_left(17) ^ Word::from(letter));
+    (first.is_alphanumeric().then_some(hash), length)
 }
 
 /// The English inflections of a word, so that "parsing" finds `parse`.
@@ -69,7 +79,7 @@ pub fn forms(word: &str) -> Vec<Word> {
     let mut forms = Vec::new();
     if let Some(stem) = stem.filter(|stem| stem.is_ascii()) {
         for ending in ENDINGS {
-            for_each_word(&format!("{stem}{ending}"), |form, _, _| forms.push(form));
+            for_each_word(&format!("{stem}{ending}"), |form, _| forms.push(form));
         }
     }
     forms

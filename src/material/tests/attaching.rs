@@ -1,54 +1,10 @@
-use std::fs;
 use std::path::Path;
 
 use proptest::prelude::*;
-use tempfile::TempDir;
 
 use super::*;
+use crate::failure::Kind;
 use crate::text::seeded;
-
-/// A workspace in a folder of its own, with room beside it for what must stay out of reach.
-struct Project(TempDir);
-
-impl Project {
-    fn with(files: &[(&str, &str)]) -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
-        fs::create_dir(project.path("")).unwrap();
-        for (name, text) in files {
-            project.write(name, text);
-        }
-        project
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join("workspace").join(name)
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), bytes).unwrap();
-    }
-
-    fn attach(&self, patterns: &[&str]) -> Result<Material> {
-        let patterns: Vec<_> = patterns.iter().map(ToString::to_string).collect();
-        let mut material = Material::default();
-        material.attach(&Workspace::open(&self.path(""))?, &patterns).map(|()| material)
-    }
-
-    fn titles(&self, patterns: &[&str]) -> Vec<String> {
-        self.attach(patterns).unwrap().attachments().map(Attachment::title).collect()
-    }
-
-    fn text(&self, pattern: &str) -> String {
-        self.attach(&[pattern]).unwrap().attachments().map(|file| file.text.as_str()).collect()
-    }
-
-    #[track_caller]
-    fn refuses(&self, pattern: &str, words: &str) {
-        let refusal = self.attach(&[pattern]).err().unwrap_or_else(|| panic!("{pattern} was attached"));
-        assert!(refusal.summary().contains(words), "{pattern}: {refusal}");
-    }
-}
 
 /// Assembled here so that secret scanners find no key in this file.
 fn private_key(line_break: &str) -> String {
@@ -200,7 +156,9 @@ fn private_keys_are_recognized_under_any_name() {
     for typed in ["bare", "bare:2-3", "bare:3", "account.json", "joined.js"] {
         project.refuses(typed, "holds a private key");
     }
-    assert!(Material::default().attach_text("stdin".into(), private_key("\n")).is_err());
+    let mut piped = Material::default();
+    piped.attach_text("stdin".into(), private_key("\n")).unwrap();
+    assert!(!Task::new("", piped).message().contains("Cd2/"));
 
     project
         .write("parser.rs", private_key("\n").lines().next().unwrap().to_owned() + "\") {\n    parse(text)");
@@ -278,7 +236,8 @@ fn a_million_characters_fit_and_one_more_does_not() {
     let project = Project::with(&[("full", &"中".repeat(MAX_UNITS)), ("one", "x")]);
     let mut full = project.attach(&["full"]).unwrap();
     assert_eq!(full.attach_text("stdin".into(), "x".into()).unwrap_err().kind, Kind::TooLarge);
-    project.refuses(".", "one takes the material past 1,000,000 characters");
+    let refusal = project.attach(&["full", "."]).err().unwrap();
+    assert!(refusal.message.starts_with("one takes the material past 1,000,000 characters"), "{refusal}");
 }
 
 #[test]
