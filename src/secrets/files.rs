@@ -5,19 +5,6 @@
 
 use std::path::Path;
 
-use once_cell::sync::Lazy;
-use regex::Regex;
-
-/// A header with key data after it, bare or inside string literals. A header alone is only a mention.
-pub static PRIVATE_KEY: Lazy<Regex> = Lazy::new(|| {
-    let pattern = r#"(?x)
-        -----BEGIN[A-Z0-9\ ]*\ PRIVATE\ KEY(?:\ BLOCK)?-----
-        (?: [\s"'`+,\#*/>] | \\+[rn]? | (?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]* )*
-        [A-Za-z0-9+/]{40}
-        | PuTTY-User-Key-File-\d:\ (?:ssh|ecdsa)- | AGE-SECRET-KEY-1[A-Z0-9]{58}"#;
-    Regex::new(pattern).expect("the pattern is valid")
-});
-
 /// Whether a file at this path holds credentials.
 pub fn is_credential(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();

@@ -72,16 +72,14 @@ impl Known {
 
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         let mut found: Vec<Range<usize>> = Vec::new();
-        if self.values.is_empty() {
-            return found;
-        }
+
         let mut window = 0;
-        let mut end = 0;
+        let mut rest = text.as_bytes();
         let mut covered = WINDOW - 1;
-        for &byte in text.as_bytes() {
-            window = slide(window, byte);
-            end += 1;
-            if !self.sieve[slot(window)] || end <= covered {
+        while let Some(passed) = self.sift(rest, window) {
+            (rest, window) = passed;
+            let end = text.len() - rest.len();
+            if end <= covered {
                 continue;
             }
             for (secret, start) in self.places.get(&window).into_iter().flatten() {
@@ -92,6 +90,19 @@ impl Known {
             }
         }
         found
+    }
+
+    /// Slides on to the next window that passes the sieve. Gives the bytes after it, and that window.
+    #[inline(never)] // On its own, this loop over every byte keeps its values in registers.
+    fn sift<'a>(&self, mut bytes: &'a [u8], mut window: u64) -> Option<(&'a [u8], u64)> {
+        let sieve = self.sieve.get(..1 << SIEVE_BITS)?;
+        while let [byte, rest @ ..] = bytes {
+            (bytes, window) = (rest, slide(window, *byte));
+            if sieve[slot(window)] {
+                return Some((bytes, window));
+            }
+        }
+        None
     }
 }
 

@@ -19,7 +19,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use files::{PRIVATE_KEY, is_credential};
+pub use files::is_credential;
 pub use names::is_secret_variable;
 use parking_lot::Mutex;
 pub use placeholder::UnknownPlaceholder;

@@ -38,6 +38,13 @@ const PURPOSES: [&str; 17] = [
     "master", "private", "refresh", "secret", "session", "signing",
 ];
 
+/// After one of these, even a variable's key only looks things up or is public.
+#[rustfmt::skip]
+const OTHER_PURPOSES: [&str; 14] = [
+    "cache", "config", "foreign", "idempotency", "object", "partition", "primary", "project", "public",
+    "publishable", "range", "routing", "site", "sort",
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Secrecy {
     /// `PORT`, `author`, `keyboard`
@@ -66,7 +73,10 @@ pub fn secrecy(name: &str) -> Secrecy {
     let Some(last) = words.last() else { return Secrecy::None };
     let joined = words.concat();
     let is_variable = words.len() > 1 && !name.contains(char::is_lowercase);
-    let has_purpose = |before: &str| is_variable || PURPOSES.iter().any(|purpose| before.ends_with(purpose));
+    let has_purpose = |before: &str| {
+        let is_one_of = |purposes: &[&str]| purposes.iter().any(|purpose| before.ends_with(purpose));
+        is_one_of(&PURPOSES) || (is_variable && !is_one_of(&OTHER_PURPOSES))
+    };
 
     if PASSWORD_ENDINGS.iter().any(|ending| joined.ends_with(ending))
         || PASSWORD_WORDS.contains(&last.as_str())

@@ -10,6 +10,7 @@ use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
 use super::files::Folder;
+use crate::paths;
 
 /// Folders of other people's code and of git.
 const FOREIGN: [&str; 5] = [".git", "node_modules", "site-packages", "dist-packages", "bower_components"];
@@ -47,8 +48,13 @@ struct Listing {
 }
 
 pub fn credential_files(workspace: &Path, reach: Reach) -> Vec<PathBuf> {
-    let levels = workspace.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-    let roots: Vec<_> = workspace.ancestors().take(levels + 1).collect();
+    // Someone's whole home or disk is no project, even with dotfiles under git.
+    let home = paths::home();
+    let is_project = |folder: &&Path| *folder != home && folder.parent().is_some();
+    let reach = if is_project(&workspace) { reach } else { Reach::Near };
+    let levels = workspace.ancestors().take_while(is_project).position(|folder| folder.join(".git").exists());
+    let roots: Vec<_> = workspace.ancestors().take(levels.unwrap_or(0) + 1).collect();
+
     let mut waiting: VecDeque<_> = roots.iter().map(PathBuf::from).collect();
     let mut linked = HashSet::new();
     let mut files = Vec::new();

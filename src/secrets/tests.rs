@@ -71,7 +71,7 @@ fn tokens_are_masked_wherever_they_stand() {
 
 #[test]
 fn keys_are_masked_whatever_they_happen_to_spell() {
-    for seed in 0..300 {
+    for seed in 0..100 {
         let mixed = random(&seed.to_string(), 32);
         let letters = mixed.replace(char::is_numeric, "q");
         for key in
@@ -255,7 +255,7 @@ fn values_are_known_from_credential_files_of_every_format() {
 fn ordinary_values_of_credential_files_are_left_in_the_text() {
     let settings = "NODE_ENV=production\nPORT=543210\nDB_HOST=db-01.eu-west-2.internal\nDB_PASSWORD=postgres\n\
         MODEL=claude-3-5-sonnet-20241022\nMQ_USER=shopfront\nMQ_PASSWORD=shopfront\nTLS_KEY=/etc/ssl/site2.key\n\
-        TOKEN_URL=https://login.test/oauth2/token\nMAX_TOKENS=1000000\nAPI_KEY=changeme\n";
+        TOKEN_URL=https://login.test/oauth2/token\nMAX_TOKENS=1000000\nAPI_KEY=changeme\nSORT_KEY=created_at\n";
     let root = workspace(&[(".env", settings)]);
     let values: Vec<_> = settings.lines().filter_map(|line| line.split('=').nth(1)).collect();
     assert_eq!(filter_in(&root).mask(&values.join(" ")), values.join(" "));

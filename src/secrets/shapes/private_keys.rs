@@ -79,9 +79,9 @@ impl Block {
         let is_key_line = |run: &&Range<usize>| {
             let line = &text[(*run).clone()];
             let before = behind(text, run.start, 2).as_bytes();
+            let is_mixed_case = line.contains(char::is_lowercase) && line.contains(char::is_uppercase);
             // As in `sha384-…`, or a row of hexadecimal digests.
-            let is_digest =
-                matches!(before, [b'0'..=b'9', b'-']) || line.bytes().all(|byte| byte.is_ascii_hexdigit());
+            let is_digest = matches!(before, [b'0'..=b'9', b'-']) || !is_mixed_case;
             KEY_WIDTHS.contains(&line.len()) && !is_digest && value::is_random(line)
         };
         // Only a certificate's encoding opens with two sequences, one within the other.
