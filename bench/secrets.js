@@ -1,0 +1,58 @@
+// What the secrets filter adds to a call. Each figure is a difference between whole calls, so an upper bound.
+import assert from 'node:assert/strict'
+import { randomBytes } from 'node:crypto'
+import { globSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { createUser, startGateway, writeFiles } from '../__test__/support/index.js'
+import { root } from '../scripts/lib/project.js'
+import { figure, medians, row, timed } from './support/report.js'
+import { stream } from './support/stage.js'
+
+const SIZE = 1_000_000
+
+function added(measure, [ours, without], peer, atMost) {
+  row(measure, {
+    ours: `${figure(ours)} ms`,
+    peer: `${figure(without)} ms, ${peer}`,
+    result: `+${figure(Math.max(0, ours - without))} ms`,
+    target: atMost && `+${atMost} ms`,
+    met: ours - without <= atMost,
+  })
+}
+
+export default async function (t) {
+  const gateway = await startGateway(t, stream(['Fine.']))
+  const secret = `${randomBytes(12).toString('hex')}x9`
+  const code = globSync('src/{gateway,engine}/**/*.rs', { cwd: root })
+    .map((name) => readFileSync(join(root, name), 'utf8'))
+    .join('')
+  const files = {
+    '.dsh/settings.yaml': { 'tabbit-brain': { gatewayUrl: gateway.url, inputLimitChars: 2 * SIZE } },
+    'work/.env': `API_KEY=${secret}\n`,
+    'work/small.txt': secret,
+    'work/large.txt': secret + code.repeat(Math.ceil(SIZE / code.length)).slice(0, SIZE),
+  }
+  const [small, large] = [createUser(t, files), createUser(t, files)]
+  const tree = Array.from({ length: 50_000 }, (_, n) => [`work/${n % 50}/${n % 5000}/${n}.txt`, ''])
+  writeFiles(large.folder, Object.fromEntries(tree))
+
+  const asking =
+    (user, ...args) =>
+    async () => {
+      const ms = await timed(async () =>
+        assert.equal((await user.run(['ask', ...args], { input: '' })).code, 0),
+      )
+      assert.ok(!gateway.requests.pop().text.includes(secret))
+      return ms
+    }
+
+  const sizes = ['large.txt', 'small.txt'].map((file) => asking(small, 'Review.', '--file', file))
+  added('`ask`: reading, masking and sending 1,000,000 characters', await medians(15, sizes), 'one line')
+  for (const [kind, prompt, atMost] of [
+    ['plain words', 'Which token bucket suits a cache?', 5],
+    ['a word that could be a secret', `Why is ${secret} refused?`],
+  ]) {
+    const times = await medians(15, [asking(large, prompt), asking(small, prompt)])
+    added(`\`ask\` among 50,000 files, ${kind}`, times, 'among three', atMost)
+  }
+}
