@@ -19,6 +19,18 @@ export function loadAddon() {
   return addon
 }
 
+/**
+ * Settings as JSON, which is what the addon takes. YAML's `.inf` becomes text, and is refused by name.
+ * @param {object} settings
+ * @returns {object}
+ */
+export const plain = (settings) =>
+  JSON.parse(
+    JSON.stringify(settings, (_, value) =>
+      typeof value === 'number' && !Number.isFinite(value) ? String(value) : value,
+    ),
+  )
+
 /** @returns {typeof import('./native.js')} */
 function load() {
   const folder = path.join(require('node:url').fileURLToPath(import.meta.url), '../npm', PLATFORM)

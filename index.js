@@ -1,4 +1,4 @@
-import { loadAddon } from './addon.js'
+import { loadAddon, plain } from './addon.js'
 
 export { Config } from './host/config.js'
 
@@ -18,7 +18,7 @@ export async function apply(ctx, config = {}) {
   install(ctx, config)
 }
 
-export const ensureGateway = async (settings = {}) => loadAddon().ensureGateway(settings)
+export const ensureGateway = async (settings = {}) => loadAddon().ensureGateway(plain(settings))
 
 /**
  * @param {string} url

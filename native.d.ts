@@ -1,4 +1,7 @@
 // Generated from src/node/ by `npm run build`.
+export as namespace Native
+export type Operation<I, O> = (input: I, id: number) => Promise<[error: string | null, output: Output<O>]>
+export type Output<O> = [O] extends [undefined] ? unknown : O | undefined
 
 /** An `AbortSignal`'s counterpart. */
 export declare class Cancel {
@@ -6,29 +9,16 @@ export declare class Cancel {
   cancel(): void
 }
 
-/** Refresh the plugin's scene before each call. */
-export declare class Checks {
+/** Renew the plugin's host snapshot before each call. */
+export declare class Doctor {
   constructor(plugin: Plugin)
-  get providerName(): string
-  status(): Promise<Wire.GatewayStatus>
-  /** `null` when the gateway has no list. */
+  status(): Promise<Card.GatewayStatus>
+  /** `null` when the gateway has no list. Launches nothing. */
   models(): Promise<Array<string> | null>
   /** With `ask`, the gateway may be launched, and gets one short question. */
-  doctor(ask: boolean, cancel: Cancel): Promise<Wire.Report>
+  examine(ask: boolean, cancel: Cancel): Promise<Card.Report>
   /** Runs `/tabbit`. */
-  command(input: string, registered: { provider: boolean, namespaces: string[] }, cancel: Cancel): Promise<Dsh.CommandResult>
-}
-
-export declare class Child {
-  get persona(): string
-  get route(): Dsh.Route
-  /** Records that isolation is in place, or why it is not. */
-  reportSetup(failure?: string | undefined | null): void
-  /** Throws if the step must not start. */
-  admit(history: Wire.Entry[], incoming: Wire.Incoming[]): void
-  conclude(ending: Wire.Ending): void
-  /** The last turn's report, when no settle notice will carry it. */
-  release(isParked: boolean): string | null
+  command(input: string, hasProvider: boolean, namespaces: Array<string>, cancel: Cancel): Promise<CommandResult>
 }
 
 export declare class Plugin {
@@ -38,86 +28,307 @@ export declare class Plugin {
   get problem(): string | null
   /** The name of the credential that holds the gateway's key. */
   get keyName(): string | null
-  /** The gateway's name among DSH's model providers. */
-  get adapterName(): string
-  setScene(scene: Wire.HostSnapshot): void
+  get providerName(): string
+  setHost(host: HostSnapshot): void
   /** Returns no promise, because a pending one would keep Node alive. */
   warmUp(): void
 }
 
 export declare class Provider {
   constructor(plugin: Plugin)
-  get name(): string
   /** Any tool filter is honoured, since no tool is ever left. */
   get capabilities(): Record<string, boolean>
-  get inheritsParentContext(): boolean
-  start(request: Wire.StartRequest, port: Wire.Port, cancel: Cancel): Promise<Run>
-  prepareContinuable(id: string, parent: string, port: Wire.Port, cancel: Cancel): Promise<void>
+  /** Makes every check. The host then creates the child while sending `Run.delegation`. */
+  prepare(request: StartRequest, cancel: Cancel): Promise<Run>
+  /** Whether this delegation has been through `prepare` or the tool, and its child is yet to be created. */
+  awaitsChild(delegation?: string | undefined | null): boolean
+  /** Throws if it does not: the child would not be isolated. */
+  expectChild(delegation?: string | undefined | null): void
   ensureGateway(): Promise<import('./index.js').GatewayResult>
   pingGateway(url?: string | undefined | null, timeoutMs?: number | undefined | null): Promise<boolean>
+}
+
+export declare class Registry {
+  constructor(plugin: Plugin)
+  /** With a spec, the agent is our child and must now be isolated. */
+  created(id: string, parent: string, delegation: string): ChildSpec | null
+  /** Likewise, for a subagent that no delegation is due to create. */
+  resumed(id: string, parent: string, stored: StoredChild): ChildSpec | null
+  queued(child: string, message: string, source: string, delegation?: string | undefined | null): boolean
+  admit(child: string, workspace: string | undefined | null, log: Array<LogEntry>, claimed: Array<ChildMessage>): Admission
+  failed(child: string, error: string): void
+  turnEnded(child: string, ending: Ending): Array<Command>
+  childIdle(child: string, inbox: Array<string>): Array<Command>
+  cancel(delegation: string): Array<Command>
+  disposed(agent: string): Array<Command>
+  settled(child: string, message: string): Array<Command>
+  jobRead(job: string): void
+  logged(notice: string): void
+  parentResumed(parent: string, inbox: Array<string>): Array<Command>
+  parentIdle(parent: string, inbox: Array<string>, turnWasEmpty: boolean): Array<Command>
+  isOwed(parent: string): boolean
+  summary(parent: string, shown: string): string | null
+  /** Also resolves on cancellation. */
+  mayStop(parent: string, isSubagent: boolean, hasPage: boolean, cancel: Cancel): Promise<void>
+  stopping(parent: string): Array<Command>
 }
 
 export declare class Reply {
   /** Sends the request that this session's child has just admitted. */
   constructor(plugin: Plugin, session: string, cancel: Cancel)
   /** Everything that has arrived since the last call, as soon as there is anything. */
-  next(): Promise<Wire.Batch>
+  next(): Promise<Batch>
 }
 
 export declare class Run {
-  readonly id: string
+  readonly delegation: string
+  /** The user preset to mount. */
+  readonly preset?: string
+  get route(): AgentOptions
   /** Asks the child. A failure is a result too, as DSH expects. */
-  result(): Promise<Dsh.SubagentResult>
-  dispose(): Promise<void>
-}
-
-export declare class Threads {
-  constructor(plugin: Plugin)
-  hasAny(parent: string): boolean
-  summary(parent: string, shown: string): string | null
-  settle(child: string): void
-  notice(child: string): Wire.Notice
-  markRead(jobs: Array<string>): void
-  takeUnread(parent: string): string | null
-  /** Resolves once nothing is running for the parent, or on cancellation. */
-  quiet(parent: string, cancel: Cancel): Promise<void>
-  forget(agent: string): void
+  result(send: Operation<OutgoingMessage, undefined>, cancel: Cancel): Promise<RunResult>
+  close(): void
 }
 
 export declare class Tool {
-  constructor(plugin: Plugin, row: Wire.Row)
+  constructor(plugin: Plugin, row: ToolRow)
   description(inheritsContext: boolean): string
   parameters(): Dsh.JsonSchema
   static outputSchema(): Dsh.JsonSchema
   static render(outcome: unknown): string
-  call(args: unknown, caller: Wire.Caller, port: Wire.Port, cancel: Cancel): Promise<unknown>
+  call(args: unknown, caller: Caller, port: ParentPort, cancel: Cancel): Promise<unknown>
 }
 
-/** The newcomer as our child, which must now be isolated; `null` if it is somebody else's. */
-export declare function adopt(plugin: Plugin, newcomer: Wire.Newcomer): Child | null
+/** The gateway's name among DSH's model providers. */
+export declare const ADAPTER_NAME: string
+
+export interface Admission {
+  taken?: ChildMessage
+  refusal?: string
+  deferred: Array<string>
+}
+
+/** A route, or some of one, as DSH's agent options hold it. */
+export interface AgentOptions {
+  provider?: string
+  model?: string
+  maxTokens?: number
+}
+
+/** DSH logs and renders every chunk, so deltas that are already waiting go over as one. */
+export interface Batch {
+  reasoning: string
+  text: string
+  usage?: Usage
+  /** Set once the reply has ended. */
+  finish?: Finish
+}
 
 export declare const BRACES_VARIABLE: string
 
+export interface Caller {
+  id: string
+  ancestors: Array<string>
+  workspace?: string
+  readOnly: boolean
+}
+
+export interface ChildMessage {
+  id: string
+  source: string
+  text: string
+  attachments: number
+}
+
+export interface ChildRequest {
+  delegation?: string
+  provider: string
+  label: string
+  prompt: string
+  agentOptions?: AgentOptions
+  persona?: string
+  toolFilter?: ToolFilter
+}
+
+export interface ChildSpec {
+  route: AgentOptions
+  persona: string
+  preset: string
+}
+
+export type Command =
+  | { type: 'post'; agent: string; id: string; text: string; wake: boolean }
+  | { type: 'withdraw'; agent: string; message: string }
+  | { type: 'wake'; agent: string }
+  | { type: 'interrupt'; agent: string }
+
 export declare const COMMAND_USAGE: string
 
+export interface CommandResult {
+  kind: 'success' | 'error'
+  text: string
+}
+
+export interface Ending {
+  reason: string
+  error?: string
+  text: string
+}
+
 export declare function ensureGateway(settings: object): Promise<import('./index.js').GatewayResult>
+
+export interface Finish {
+  kind: string
+  failure?: ModelFailure
+}
+
+export type FinishedChild =
+  | { type: 'ran'; child: string; ending: Ending }
+  | { type: 'noRoom'; error: string }
+
+export interface FollowUp {
+  delegation: string
+  child: string
+  message: string
+}
+
+export interface GatewayResult {
+  ok: boolean
+  action: string
+  message?: string
+}
 
 /** The guidance for an agent whose tool has these parameters. */
 export declare function guidance(plugin: Plugin, parameters: Array<string>): string
 
-/** Whether a caller wrote a message of this source, rather than DSH. */
-export declare function isCallers(source: string): boolean
+export interface HostSnapshot {
+  key?: string
+  presetRoots: Array<string>
+  registeredPresets: Array<RegisteredPreset>
+  modelProviders: Array<string>
+  lacks: Array<string>
+  ignoresOverrides: boolean
+}
+
+export interface JobResult {
+  status: string
+  output: string
+}
+
+export type LogEntry =
+  | { type: 'asked'; message: ChildMessage }
+  | { type: 'answered'; text: string }
+  | { type: 'ended'; code?: string }
+
+export interface ModelFailure {
+  message: string
+  code: string
+}
 
 /** Every setting in its plain form. Throws on a bad one. */
 export declare function normalizeSettings(settings: object): import('./index.js').Settings
 
+export interface OutgoingMessage {
+  delegation: string
+  text: string
+}
+
+export interface ParentPort {
+  /** The caller's tools by name, each with whether its results carry an exit code. */
+  tools: Record<string, boolean>
+  abort: Operation<number, undefined>
+  checkPreset: Operation<string, undefined>
+  runChild: Operation<ChildRequest, FinishedChild>
+  startChild: Operation<ChildRequest, string>
+  followUp: Operation<FollowUp, undefined>
+  cancel: Operation<string, undefined>
+  interrupt: Operation<string, undefined>
+  childLog: Operation<string, Array<LogEntry>>
+  skill: Operation<string, string>
+  callTool: Operation<ToolCall, any>
+  openJob: Operation<string, string>
+  jobEnded: Operation<undefined, undefined>
+  closeJob: Operation<JobResult, undefined>
+}
+
 export declare function pingGateway(url: string, timeoutMs?: number | undefined | null): Promise<boolean>
+
+export interface RegisteredPreset {
+  id: string
+  name?: string
+  yaml: string
+}
+
+/** Records that a child's isolation is in place, or why it is not. */
+export declare function reportSetup(preset: string, child?: string | undefined | null, failure?: string | undefined | null): void
 
 export declare function reviewSettings(proposal: Card.Proposal): Card.Answers['review']
 
 /** Resolves to the exit code. `argv` starts with the program's own path. */
 export declare function runProgram(argv: string[], parseEnv: (text: string) => object, cancel: Cancel): Promise<number>
 
-export declare function skill(): { name: string, description: string, content: string }
+export interface RunResult {
+  stopReason: string
+  text: string
+  diagnostic?: string
+  structured?: any
+}
+
+export declare function skill(): Skill
+
+export interface Skill {
+  name: string
+  description: string
+  content: string
+}
+
+export interface StartRequest {
+  delegation?: string
+  parent: string
+  label?: string
+  prompt: string
+  attachments: number
+  workspace?: string
+  depth: number
+  maxDepth?: number
+  agentOptions?: AgentOptions
+  persona?: string
+  outputSchema?: any
+  /** Who gets the result of a child that DSH runs. Unset for one that we run. */
+  delivery?: 'caller' | 'parent'
+}
+
+export interface StoredChild {
+  label?: string
+  workspace?: string
+  provider?: string
+  route: AgentOptions
+  persona?: string
+  lastRoute?: AgentOptions
+  lastPersona?: string
+}
 
 export declare const TOOL_NAME: string
+
+export interface ToolCall {
+  name: string
+  args: any
+}
+
+export interface ToolFilter {
+  allow?: Array<string>
+  deny?: Array<string>
+}
+
+export interface ToolRow {
+  provider: string
+  backgroundMode: 'continuable' | 'one-shot'
+  presetHints: Array<string>
+}
+
+export interface Usage {
+  inputTokens: number
+  cacheReadTokens: number
+  outputTokens: number
+  reasoningTokens: number
+}

@@ -1,4 +1,4 @@
-// The plugin on each newer DSH release, as far as a double written from DSH's source can tell.
+// The plugin on each DSH release, as far as a double written from DSH's source can tell.
 import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -33,7 +33,7 @@ for (const [release, has] of Object.entries(RELEASES)) {
     test('a foreground child sends its persona and its task, and the call returns the answer', async (t) => {
       const host = await startHost(t, has, { answer: 'Four.' })
       const { text } = await host.delegate({ prompt: '2 + 2?', ...NOW })
-      assert.match(text, /^Four\./)
+      assert.match(text, /^<answer>\nFour\./)
       const [request] = host.gateway.requests
       assert.deepEqual(said(request), [PERSONA, '2 + 2?'])
       assert.deepEqual([request.body.model, request.body.max_tokens], ['DeepSeek-V4.1-Flash', undefined])
@@ -67,7 +67,9 @@ for (const [release, has] of Object.entries(RELEASES)) {
       const [notice, ...others] = await host.heard('Four.')
       assert.match(
         notice,
-        new RegExp(`^Background subagent ${subagentId} finished\\.\\nFour\\.\\n\\n.*DeepSeek-V4`),
+        new RegExp(
+          `^Background subagent ${subagentId} \\(Think\\) finished\\.\\n<answer>\\nFour\\.\\n</answer>\\n\\n.*DeepSeek-V4`,
+        ),
       )
       assert.deepEqual(others, [])
       assert.deepEqual(said(host.gateway.requests[0]), [PERSONA, '2 + 2?'])
@@ -119,7 +121,7 @@ for (const [release, has] of Object.entries(RELEASES)) {
       await host.heard('One.')
       await host.restart()
       const { text } = await host.delegate({ prompt: 'Second?', subagent_id: subagentId, ...NOW })
-      assert.match(text, /^Two\./)
+      assert.match(text, /^<answer>\nTwo\./)
       assert.deepEqual(said(host.gateway.requests[1]), ['Be brief.', 'First?', 'One.', 'Second?'])
       assert.equal(host.gateway.requests[1].body.model, 'kimi')
     })
@@ -194,7 +196,7 @@ for (const [release, has] of Object.entries(RELEASES)) {
         await start()
         await host.heard('Read its output')
         await host.prompt('Anything else?')
-        assert.match(read[0].text, /^Merged\./)
+        assert.match(read[0].text, /^<answer>\nMerged\./)
         assert.doesNotMatch(host.transcript().join(), /Merged\./)
       })
 

@@ -437,7 +437,7 @@ window.__ModuleLoader__.load({
       )
     }
 
-    /** @param {Wire.Report} report */
+    /** @param {Card.Report} report */
     function Report({ ok, checks }) {
       const { say } = React.useContext(Shared)
       const rows = checks.map(({ name, verdict, detail, fix }, key) =>

@@ -84,13 +84,25 @@ declare namespace Card {
     discard(): void
   }
 
+  interface GatewayStatus {
+    url: string
+    state: 'up' | 'loading' | 'down'
+    pid: number | null
+  }
+
+  interface Report {
+    ok: boolean
+    url: string | null
+    checks: { name: string; verdict: 'ok' | 'warn' | 'fail'; detail: string; fix?: string }[]
+  }
+
   interface Answers {
     ping: null
     parts: { fields: Field[]; words: Record<string, Phrase>; css: string }
     review: { values: Values; problems: Record<string, string>; changes: Change[] }
-    status: Wire.GatewayStatus
+    status: GatewayStatus
     models: string[] | null
-    doctor: Wire.Report
+    doctor: Report
   }
 
   type Request = { name: keyof Answers; input?: object }

@@ -3,33 +3,38 @@ import { readFile } from 'node:fs/promises'
 import { loadAddon } from '../addon.js'
 import { serveCard } from './compat.js'
 import { cancellable } from './core.js'
-import { perform } from './port.js'
+import { messageOf } from './port.js'
 
 /**
  * @param {Dsh.Context} ctx
  * @param {import('./core.js').Core} core
  */
 export function registerCard(ctx, core) {
-  const checks = async () => {
+  const doctor = async () => {
     await core.refresh()
-    return new (loadAddon().Checks)(core.plugin)
+    return new (loadAddon().Doctor)(core.plugin)
   }
-  /** @type {import('./port.js').Operations} */
+  /** @type {Record<string, (input: any, signal: AbortSignal) => unknown>} */
   const operations = {
     ping: () => null,
     parts,
     review: (proposal) => loadAddon().reviewSettings(proposal),
-    status: async () => (await checks()).status(),
-    models: async () => (await checks()).models(),
-    doctor: ({ ask }, signal) => cancellable(signal, async (cancel) => (await checks()).doctor(ask, cancel)),
+    status: async () => (await doctor()).status(),
+    models: async () => (await doctor()).models(),
+    doctor: ({ ask }, signal) => cancellable(signal, async (cancel) => (await doctor()).examine(ask, cancel)),
   }
   ctx.inject(['connection'], (ctx) => {
     try {
-      serveCard(ctx.connection, ({ name, input }, signal) => perform(operations, name, input, signal))
+      serveCard(ctx.connection, async ({ name, input }, signal) => {
+        try {
+          return { value: await operations[name](input, signal) }
+        } catch (error) {
+          return { error: messageOf(error) }
+        }
+      })
     } catch (error) {
-      const { message } = /** @type {Error} */ (error)
       console.error(
-        `dsh-tabbit-brain has no settings card: ${message}. Use \`dsh-tabbit-brain setup\` instead.`,
+        `dsh-tabbit-brain has no settings card: ${messageOf(error)}. Use \`dsh-tabbit-brain setup\` instead.`,
       )
     }
   })

@@ -7,8 +7,8 @@ import { cancellable } from './core.js'
  * @param {import('./core.js').Core} core
  */
 export function registerCommand(ctx, core) {
-  const { COMMAND_USAGE, Checks } = loadAddon()
-  const checks = new Checks(core.plugin)
+  const { COMMAND_USAGE, Doctor } = loadAddon()
+  const doctor = new Doctor(core.plugin)
   ctx.inject(['commands'], ({ commands }) => {
     commands.register({
       name: 'tabbit',
@@ -16,11 +16,13 @@ export function registerCommand(ctx, core) {
       input: { hint: COMMAND_USAGE },
       async handler({ rawInput, signal }) {
         await core.refresh()
-        const registered = {
-          provider: Boolean(ctx.subagents.getProvider(checks.providerName)),
-          namespaces: ctx.settings.describe().map(({ ns }) => ns),
-        }
-        return cancellable(signal, (cancel) => checks.command(rawInput, registered, cancel))
+        const hasProvider = Boolean(ctx.subagents.getProvider(core.plugin.providerName))
+        const namespaces =
+          ctx
+            .get('settings')
+            ?.describe()
+            .map(({ ns }) => ns) ?? []
+        return cancellable(signal, (cancel) => doctor.command(rawInput, hasProvider, namespaces, cancel))
       },
     })
   })

@@ -1,6 +1,6 @@
 // The settings as a DSH schema. It only describes them: Rust checks them, and words the refusals.
 import { createRequire } from 'node:module'
-import { loadAddon } from '../addon.js'
+import { loadAddon, plain } from '../addon.js'
 
 const require = createRequire(import.meta.url)
 
@@ -27,7 +27,7 @@ let rowSchema
 const schema = () => (rowSchema ??= settingsSchema({ volatile: true }))
 
 /** Built on first use: loading the schema library takes longer than a whole gateway probe. */
-export const Config = new Proxy((settings = {}) => loadAddon().normalizeSettings(settings), {
+export const Config = new Proxy((settings = {}) => loadAddon().normalizeSettings(plain(settings)), {
   // `toJSON` copies its receiver's own keys, and this proxy has none.
   get: (_, key) => (key === 'toJSON' ? () => schema().toJSON() : Reflect.get(schema(), key)),
   has: (_, key) => key in schema(),

@@ -10,7 +10,7 @@ declare namespace Dsh {
   interface Context extends Services {
     get<K extends keyof Services>(name: K): Services[K] | undefined
     get(name: string): unknown
-    inject(names: string[], apply: (ctx: Context) => void): void
+    inject(names: string[], apply: (ctx: Context) => void): { dispose(): void }
     plugin(apply: (ctx: Context) => void): { dispose(): void }
     provide(name: string, service: object): void
     effect(start: () => Dispose): void
@@ -41,7 +41,7 @@ declare namespace Dsh {
         name: string
         description: string
         input: { hint: string }
-        handler(call: { rawInput: string; signal: AbortSignal }): Promise<CommandResult>
+        handler(call: { rawInput: string; signal: AbortSignal }): Promise<Native.CommandResult>
       }): Dispose
     }
     connection: {
@@ -70,6 +70,7 @@ declare namespace Dsh {
       overrideOf(session: Session): string | undefined
       resolve(request: { session: Session }): { mode: string }
     }
+    sessionPersistence: { inspect(id: string): Promise<{ meta: Session['header']; events: Event[] }> }
     settings: {
       describe(): { ns: string }[]
       document?: Record<string, unknown>
@@ -115,19 +116,17 @@ declare namespace Dsh {
     'agent/created'(payload: { agent: Agent }): void
     'agent/disposed'(payload: { agent: Agent }): void
     'agent/inbox/claimed'(payload: { agent: Agent; message: Message }): void
-    'agent/inbox/inserted'(): void
-    'agent/pre-step'(payload: { agent: Agent; step: number }, next: Next<StepDecision>): Promise<StepDecision>
+    'agent/error'(payload: { agent: Agent; error: unknown }): void
+    'agent/inbox/inserted'(payload: { agent: Agent; message: Message }): void
+    'agent/pre-step'(payload: { agent: Agent }, next: Next<StepDecision>): Promise<StepDecision>
     'agent/request'(payload: unknown, next: Next<Route & { reasoningEffort?: string }>): Promise<Route>
     'agent/status'(payload: { agent: Agent; status: string }): void
     'agent/turn-stopping'(payload: { agent: Agent; signal: AbortSignal }): Promise<void>
     'loader/volatile-update'(): void
     'session/event'(session: Session, event: Event): void
-    'subagent/end'(info: { id: string }): void
     'system-prompt/assemble'(assembly: object, scope: PromptScope, next: Next<object>): Promise<object>
     'tools/result'(call: { name: string }, result: ToolResult): void
   }
-
-  type CommandResult = { kind: 'success' | 'error'; text: string }
 
   type StepDecision = { kind: 'reject' } | { kind: 'enter'; messages: Message[] }
 
@@ -140,9 +139,8 @@ declare namespace Dsh {
     followup(message: Message): void
     inject(message: Message): void
     steer(message: Message): void
-    cancel(cause: { kind: 'parent' }): void
-    whenIdle(): Promise<void>
-    model?: { select(route: Route): void }
+    cancel(cause: { kind: 'parent' }, options?: { keepInbox: boolean }): void
+    model?: { select(route: Native.AgentOptions): void }
   }
 
   interface AgentHandle {
@@ -159,7 +157,13 @@ declare namespace Dsh {
   type AgentOptions = Partial<Route> & { subagentDepth?: number }
 
   interface Session {
-    header: { cwd?: string; origin?: string; parentSession?: string; delegationDepth?: number }
+    header: {
+      version: number
+      cwd?: string
+      origin?: string
+      parentSession?: string
+      delegationDepth?: number
+    }
     events: Event[]
     snapshotEvents?(): Event[]
     append(type: string, data: object): void
@@ -187,6 +191,7 @@ declare namespace Dsh {
 
   interface Source {
     kind: string
+    plugin?: string
     form?: string
     summary?: string
     senderSessionId?: string
@@ -221,7 +226,7 @@ declare namespace Dsh {
     capabilities: Record<string, boolean>
     inheritsParentContext: boolean
     start(request: StartRequest): Promise<Run & { localAgent: Agent }>
-    prepareContinuable(request: { sessionId: string; parent: Agent; signal: AbortSignal }): Promise<object>
+    prepareContinuable(): Promise<object>
     ensureGateway(): Promise<object>
     pingGateway(url?: string, timeoutMs?: number): Promise<boolean>
   }
@@ -236,7 +241,10 @@ declare namespace Dsh {
     agentOptions?: AgentOptions
     persona?: string
     outputSchema?: JsonSchema
+    delivery?: 'caller' | 'parent'
   }
+
+  type ChildRequest = { label: string; parent: Agent }
 
   interface Run {
     id: string

@@ -1,17 +1,17 @@
 // Registers each seam, or says once why the plugin cannot work. It never stops DSH from booting.
 import { loadAddon } from '../addon.js'
 import { registerCard } from './card.js'
-import { adoptChildren } from './child.js'
+import { followChildren } from './children.js'
 import { registerCommand } from './command.js'
 import { Core } from './core.js'
 import { registerAdapter } from './llm.js'
+import { followParents } from './parents.js'
 import { registerGuidance } from './prompt.js'
 import { registerProvider } from './provider.js'
 import { followSettings } from './settings.js'
-import { keepThreads } from './threads.js'
 import { mountOwnTool, mountTool } from './tool.js'
 
-const SERVICES = ['agents', 'llm', 'settings', 'subagents', 'systemPrompt', 'tools']
+const SERVICES = ['agents', 'llm', 'subagents', 'systemPrompt', 'tools']
 
 /**
  * @param {Dsh.Context} row
@@ -24,11 +24,7 @@ export function install(row, config) {
   } catch (error) {
     return console.error(/** @type {Error} */ (error).message)
   }
-  booted.then(() => {
-    const missing = SERVICES.filter((service) => !row.get(service)).join(', ')
-    if (missing) complain(`DSH lacks the service ${missing}. Enable the row that provides it.`)
-  })
-  row.inject(SERVICES, (ctx) => {
+  const start = (/** @type {Dsh.Context} */ ctx) => {
     // One scope, so that a failure takes back whatever was registered before it.
     const scope = ctx.plugin((/** @type {Dsh.Context} */ ctx) => {
       try {
@@ -38,21 +34,31 @@ export function install(row, config) {
         queueMicrotask(() => scope.dispose())
       }
     })
+  }
+  const withSettings = row.inject([...SERVICES, 'settings'], start)
+  booted.then(() => {
+    const missing = SERVICES.filter((service) => !row.get(service)).join(', ')
+    if (missing) complain(`DSH lacks the service ${missing}. Enable the row that provides it.`)
+    if (row.get('settings')) return
+    // Only now is it certain that the row's config is all there is.
+    withSettings.dispose()
+    row.inject(SERVICES, start)
   })
 }
 
 /**
  * @param {Dsh.Context} ctx
- * @param {import('../native.js').Plugin} plugin
+ * @param {Native.Plugin} plugin
  * @param {Promise<unknown>} booted
  */
 function register(ctx, plugin, booted) {
   const core = new Core(ctx, plugin)
   if (plugin.problem) complain(plugin.problem)
   registerAdapter(ctx, core)
-  adoptChildren(ctx, core)
-  keepThreads(ctx, core)
-  mountOwnTool(ctx, core, registerProvider(ctx, core))
+  followChildren(ctx, core)
+  followParents(ctx, core)
+  registerProvider(ctx, core)
+  mountOwnTool(ctx, core)
   registerGuidance(ctx, core)
   registerCard(ctx, core)
   registerCommand(ctx, core)

@@ -1,10 +1,9 @@
-// Leaves a child with its persona, its route and its caller's messages. Each step stops a leak of its own.
-import { loadAddon } from '../addon.js'
-import { callerBlocks, hideTools, personaSection, pinRoute } from './compat.js'
+// Leaves a child with its persona and its route. Each step stops a leak of its own.
+import { hideTools, personaSection, pinRoute } from './compat.js'
 
 /**
  * @param {Dsh.Agent} agent
- * @param {{ persona: string, route: Dsh.Route }} brief
+ * @param {Native.ChildSpec} spec
  */
 export function isolate(agent, { persona, route }) {
   const { systemPrompt, tools } = agent.ctx
@@ -30,13 +29,4 @@ export function isolate(agent, { persona, route }) {
   hideTools(agent.ctx)
 
   pinRoute(agent, route)
-}
-
-/**
- * Drops what DSH adds to a step: AGENTS.md, skills, reminders.
- * @param {Dsh.Message[]} messages
- */
-export function callersOnly(messages) {
-  const kept = messages.filter(({ source }) => loadAddon().isCallers(source.kind))
-  return kept.map((message) => ({ ...message, content: callerBlocks(message) }))
 }

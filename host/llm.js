@@ -9,7 +9,6 @@ import { link } from './core.js'
 export function registerAdapter(ctx, core) {
   /** @param {{ sessionId?: string, purpose?: string, signal?: AbortSignal }} options */
   async function* stream({ sessionId = '', purpose, signal }) {
-    await core.refresh()
     const { cancel, unlink } = link(signal)
     try {
       // A title or a summary is not the child's own turn.
@@ -24,7 +23,7 @@ export function registerAdapter(ctx, core) {
   const resolveModel = async (provider, id) => ({ provider, id, name: id })
 
   // Every method of DSH's base class, which cannot be imported from a linked checkout.
-  ctx.llm.registerAdapter([core.plugin.adapterName], {
+  ctx.llm.registerAdapter([loadAddon().ADAPTER_NAME], {
     providerInfo: (id) => ({ id, name: 'Tabbit Brain' }),
     providerRetryPolicy: () => undefined,
     imageRequestPricing: () => undefined,
@@ -36,7 +35,7 @@ export function registerAdapter(ctx, core) {
   })
 }
 
-/** @param {import('../native.js').Reply} reply */
+/** @param {Native.Reply} reply */
 async function* chunks(reply) {
   /** @type {Map<string, { index: number, text: string }>} */
   const blocks = new Map()
@@ -50,9 +49,11 @@ async function* chunks(reply) {
       blocks.set(type, { ...block, text: block.text + text })
       yield { type: `${type}-delta`, index: block.index, text }
     }
-    if (batch.closing) {
+    if (batch.finish) {
       for (const [type, { index, text }] of blocks) yield { type: 'block-end', index, block: { type, text } }
-      return yield* batch.closing
+      if (batch.usage) yield { type: 'usage', usage: batch.usage }
+      yield { type: 'finish', reason: batch.finish }
+      return
     }
   }
 }

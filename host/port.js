@@ -1,37 +1,27 @@
-// The JavaScript end of Rust's view of DSH.
+// JavaScript functions in the form that Rust calls them.
 
-/** @typedef {Record<string, (input: any, signal: AbortSignal) => unknown>} Operations */
-
-/**
- * One function that performs operations by name, and aborts them by id.
- * @param {Operations} operations
- * @returns {Wire.Port}
- */
-export function port(operations) {
-  /** @type {Map<number, AbortController>} */
-  const running = new Map()
-  return async ({ id, name, input }) => {
-    if (name === 'abort') {
-      running.get(id)?.abort()
-      return {}
-    }
-    const controller = new AbortController()
-    running.set(id, controller)
-    return perform(operations, name, input, controller.signal).finally(() => running.delete(id))
-  }
-}
+/** @type {Map<number, AbortController>} */
+const running = new Map()
 
 /**
- * Never rejects: a failure goes back as text.
- * @param {Operations} operations
- * @param {string} name
- * @param {unknown} input
- * @param {AbortSignal} signal
+ * It never rejects: a failure goes back as text.
+ * @template I, O
+ * @param {(input: I, signal: AbortSignal) => Native.Output<O> | Promise<Native.Output<O>>} work
+ * @returns {Native.Operation<I, O>}
  */
-export async function perform(operations, name, input, signal) {
+export const operation = (work) => async (input, id) => {
+  const controller = new AbortController()
+  running.set(id, controller)
   try {
-    return { value: await operations[name](input, signal) }
+    return [null, await work(input, controller.signal)]
   } catch (error) {
-    return { error: error instanceof Error ? error.message : String(error) }
+    return [messageOf(error), /** @type {Native.Output<O>} */ (undefined)]
+  } finally {
+    running.delete(id)
   }
 }
+
+export const abort = operation((/** @type {number} */ id) => running.get(id)?.abort())
+
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error))

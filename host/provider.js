@@ -1,114 +1,138 @@
 // The subagent provider. Rust runs it; DSH's agents stay here.
 import { randomUUID } from 'node:crypto'
 import { loadAddon } from '../addon.js'
-import { capabilitiesHere, checkPreset, mounterOf } from './compat.js'
-import { cancellable, link } from './core.js'
-import { countAttachments, textOf, userMessage } from './messages.js'
-import { port } from './port.js'
+import { aroundComposing, capabilitiesHere, checkPreset, mounterOf } from './compat.js'
+import { cancellable, link, sending } from './core.js'
+import { attachmentsOf, blocks, textMessage, textOf } from './messages.js'
+import { messageOf, operation } from './port.js'
 
 /**
- * Returns the provider's name.
  * @param {Dsh.Context} ctx
  * @param {import('./core.js').Core} core
  */
 export function registerProvider(ctx, core) {
-  const provider = new (loadAddon().Provider)(core.plugin)
+  const { Provider, reportSetup } = loadAddon()
+  const provider = new Provider(core.plugin)
+  const name = core.plugin.providerName
+
+  /**
+   * Has Rust check a request, and then `create` its child.
+   * @template T
+   * @param {Dsh.StartRequest} request
+   * @param {(run: Native.Run) => Promise<T>} create
+   */
+  async function prepared(request, create) {
+    const delegation = sending.getStore()
+    if (!provider.awaitsChild(delegation)) await core.refresh()
+    const run = await cancellable(request.signal, (cancel) =>
+      provider.prepare({ ...describe(request), delegation }, cancel),
+    )
+    try {
+      return await sending.run(run.delegation, () => create(run))
+    } catch (error) {
+      if (run.preset) reportSetup(run.preset, null, messageOf(error))
+      run.close()
+      throw error
+    }
+  }
+
+  aroundComposing(ctx, name, (request, compose) => {
+    if (provider.awaitsChild(sending.getStore())) return compose({})
+    return prepared(request, async (run) => {
+      if (run.preset) await checkPreset(ctx, run.preset)
+      return compose({ agentOptions: run.route, toolFilter: { allow: [] } }).finally(() => run.close())
+    })
+  })
+
   ctx.subagents.registerProvider({
-    name: provider.name,
+    name,
     capabilities: capabilitiesHere(ctx, provider.capabilities),
-    inheritsParentContext: provider.inheritsParentContext,
+    inheritsParentContext: false,
 
-    async start(request) {
-      const child = oneShotChild(ctx, request)
-      await core.refresh()
-      const { cancel, unlink } = link(request.signal)
-      try {
-        const run = await provider.start(describe(request), port(child.operations), cancel)
-        return {
-          id: run.id,
-          localAgent: child.agent(),
-          result: run.result().finally(unlink),
-          dispose: () => run.dispose(),
-        }
-      } catch (error) {
-        unlink()
-        throw error
-      }
-    },
+    start: (request) =>
+      prepared(request, async (run) => drive(run, await createChild(ctx, request, run), request.signal)),
 
-    async prepareContinuable({ sessionId, parent, signal }) {
-      await core.refresh()
-      const dsh = port({ checkPreset: (id) => checkPreset(ctx, id) })
-      await cancellable(signal, (cancel) => provider.prepareContinuable(sessionId, parent.id, dsh, cancel))
+    async prepareContinuable() {
+      provider.expectChild(sending.getStore())
       return {}
     },
 
     ensureGateway: () => core.refresh().then(() => provider.ensureGateway()),
     pingGateway: (url, timeoutMs) => provider.pingGateway(url, timeoutMs),
   })
-  return provider.name
 }
 
 /**
  * @param {Dsh.StartRequest} request
- * @returns {Wire.StartRequest}
+ * @returns {Native.StartRequest}
  */
-function describe({ parent, prompt, label, maxDepth, agentOptions, persona, outputSchema }) {
-  const { cwd, delegationDepth = 0 } = parent.session.header
+function describe({ parent, prompt, label, maxDepth, agentOptions, persona, outputSchema, delivery }) {
   return {
     parent: parent.id,
-    parentDepth: Math.max(delegationDepth, parent.options.subagentDepth ?? 0),
-    workspace: cwd,
+    depth: depthBelow(parent),
+    workspace: parent.session.header.cwd,
     prompt: textOf(prompt),
-    attachments: countAttachments(prompt),
-    ...{ label, maxDepth, agentOptions, persona, outputSchema },
+    attachments: attachmentsOf(prompt).length,
+    ...{ label, maxDepth, agentOptions, persona, outputSchema, delivery },
   }
 }
+
+/** @param {Dsh.Agent} parent */
+const depthBelow = ({ session, options }) =>
+  Math.max(session.header.delegationDepth ?? 0, options.subagentDepth ?? 0) + 1
 
 /**
  * @param {Dsh.Context} ctx
  * @param {Dsh.StartRequest} request
+ * @param {Native.Run} run
  */
-function oneShotChild(ctx, { parent, descriptor }) {
-  // Read now: a later change of the parent's policy belongs to the parent's future.
+function createChild(ctx, { parent, descriptor, signal }, { preset, route }) {
   const mode = parent.ctx.get('sandboxPolicy')?.overrideOf(parent.session)
-  /** @type {Dsh.AgentHandle} */
-  let handle
-
-  /** @type {import('./port.js').Operations} */
-  const operations = {
-    async create(/** @type {Wire.Blueprint} */ { depth, options, preset }, signal) {
-      const { cwd } = parent.session.header
-      const lineage = {
-        parentSession: parent.id,
-        origin: 'subagent',
-        delegationDepth: depth,
-        isSeeded: false,
-      }
-      handle = await parent.ctx.agents.create({
-        sessionId: randomUUID(),
-        parentAgent: parent,
-        meta: { ...lineage, ...(cwd && { cwd }), ...(preset && { agentPreset: preset }) },
-        agentOptions: { ...options, subagentDepth: depth },
-        signal,
-        async setup(childCtx, { session } = childCtx.agent) {
-          session.append('subagent/descriptor', descriptor)
-          if (mode) session.append('sandbox/mode', { mode, source: 'delegation' })
-          if (parent.ctx.get('approval'))
-            session.append('approval/policy', { policy: 'never', source: 'delegation' })
-          if (preset) await (await mounterOf(ctx, preset))?.mount(childCtx, preset)
-        },
-      })
-      return handle.agent.id
+  const [{ cwd }, depth] = [parent.session.header, depthBelow(parent)]
+  const lineage = { parentSession: parent.id, origin: 'subagent', delegationDepth: depth, isSeeded: false }
+  return parent.ctx.agents.create({
+    sessionId: randomUUID(),
+    parentAgent: parent,
+    meta: { ...lineage, ...(cwd && { cwd }), ...(preset && { agentPreset: preset }) },
+    agentOptions: { ...route, subagentDepth: depth },
+    signal,
+    async setup(childCtx, { session } = childCtx.agent) {
+      session.append('subagent/descriptor', descriptor)
+      if (mode) session.append('sandbox/mode', { mode, source: 'delegation' })
+      if (parent.ctx.get('approval'))
+        session.append('approval/policy', { policy: 'never', source: 'delegation' })
+      if (preset) await (await mounterOf(ctx, preset))?.mount(childCtx, preset)
     },
+  })
+}
 
-    async send(/** @type {string} */ text, signal) {
-      signal.addEventListener('abort', () => handle.agent.cancel({ kind: 'parent' }))
-      handle.agent.followup(userMessage(text, { kind: 'user' }))
-      await handle.agent.whenIdle()
+/**
+ * @param {Native.Run} run
+ * @param {Dsh.AgentHandle} handle
+ * @param {AbortSignal} signal
+ */
+function drive(run, handle, signal) {
+  const { agent } = handle
+  const { cancel, unlink } = link(signal)
+  const stop = () => agent.cancel({ kind: 'parent' })
+  signal.addEventListener('abort', stop)
+  const send = operation((/** @type {Native.OutgoingMessage} */ { delegation, text }) => {
+    sending.run(delegation, () => agent.followup(textMessage(text, { kind: 'user' })))
+    if (signal.aborted) stop()
+  })
+  const result = run.result(send, cancel).then(({ text, ...rest }) => {
+    signal.removeEventListener('abort', stop)
+    unlink()
+    run.close()
+    return { ...rest, output: text ? blocks(text) : [] }
+  })
+  return {
+    id: agent.id,
+    localAgent: agent,
+    result,
+    dispose() {
+      cancel.cancel()
+      return handle.dispose()
     },
-
-    dispose: () => handle.dispose(),
   }
-  return { operations, agent: () => handle.agent }
 }

@@ -1,5 +1,5 @@
 // The settings: the row's config, with the user's on top, live.
-import { loadAddon } from '../addon.js'
+import { loadAddon, plain } from '../addon.js'
 import { keepsSettingsInRow, rowValues } from './compat.js'
 import { settingsSchema } from './config.js'
 
@@ -14,14 +14,14 @@ const NAMESPACE = 'tabbit-brain'
 export function followSettings(ctx, row, config) {
   const { Plugin, normalizeSettings } = loadAddon()
   if (keepsSettingsInRow(ctx)) {
-    const plugin = new Plugin(rowValues(config))
+    const plugin = new Plugin(plain(rowValues(config)))
     // Only the row's own context hears this.
-    ctx.effect(() => row.on('loader/volatile-update', () => plugin.configure(rowValues(config))))
+    ctx.effect(() => row.on('loader/volatile-update', () => plugin.configure(plain(rowValues(config)))))
     return plugin
   }
   // A section whose lines are all commented out reads as null, which DSH would refuse to register.
   if (ctx.settings.document?.[NAMESPACE] === null) delete ctx.settings.document[NAMESPACE]
-  /** @type {import('../native.js').Plugin | undefined} */
+  /** @type {Native.Plugin | undefined} */
   let plugin
   /** @type {string | null | undefined} */
   let lastRefusal
@@ -31,7 +31,7 @@ export function followSettings(ctx, row, config) {
     // Refusing a value that is already stored would leave no settings card to mend it with.
     if (!plugin) return
     try {
-      normalizeSettings(values)
+      normalizeSettings(plain(values))
       lastRefusal = undefined
     } catch (error) {
       const { message } = /** @type {Error} */ (error)
@@ -44,8 +44,8 @@ export function followSettings(ctx, row, config) {
 
   const schema = settingsSchema({ volatile: false })
   const settings = ctx.settings.register(NAMESPACE, schema, { base: rowValues(config), validate })
-  plugin = new Plugin(settings.get())
+  plugin = new Plugin(plain(settings.get()))
   lastRefusal = plugin.problem
-  ctx.effect(() => settings.watch((values) => plugin.configure(values)))
+  ctx.effect(() => settings.watch((values) => plugin.configure(plain(values))))
   return plugin
 }

@@ -1,21 +1,20 @@
 // The delegation tool.
 import { loadAddon } from '../addon.js'
-import { handsOf, workspaceOf } from './compat.js'
+import { parentPort } from './caller.js'
+import { workspaceOf } from './compat.js'
 import { cancellable } from './core.js'
 import { blocks } from './messages.js'
-import { parentOperations } from './parent.js'
-import { port } from './port.js'
 
-/** @typedef {Wire.Row & { toolName: string }} ToolRow */
+/** @typedef {Native.ToolRow & { toolName: string }} ToolRow */
 
 /**
  * `subagent_tabbit`, unless the user has a row of that name. In a preset theirs simply covers ours, but two on
  * the host plane would stop DSH from booting.
  * @param {Dsh.Context} ctx
  * @param {import('./core.js').Core} core
- * @param {string} provider
  */
-export function mountOwnTool(ctx, core, provider) {
+export function mountOwnTool(ctx, core) {
+  const provider = core.plugin.providerName
   const toolName = loadAddon().TOOL_NAME
   const rows = [...(ctx.get('loader')?.entries() ?? [])]
   const isTaken = rows.some((row) => row.options.config?.toolName === toolName && !row.disabled)
@@ -51,10 +50,9 @@ export function mountTool(ctx, core, row) {
         ancestors: ancestors(agent),
         workspace: workspaceOf(agent),
         readOnly: ctx.get('sandboxPolicy')?.resolve({ session: agent.session }).mode === 'read-only',
-        tools: handsOf(ctx, agent),
       }
       return cancellable(signal, (cancel) =>
-        tool.call(args, caller, port(parentOperations(ctx, agent, exec)), cancel),
+        tool.call(args, caller, parentPort(ctx, core, agent, exec), cancel),
       )
     },
   })

@@ -4,6 +4,9 @@ use std::fmt;
 
 use tokio_util::sync::CancellationToken;
 
+use crate::secrets::Filter;
+use crate::text::quote;
+
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +94,12 @@ impl Failure {
         Self { partial: partial.into(), ..self }
     }
 
+    pub fn masked(self, secrets: &Filter) -> Self {
+        let [message, help, partial] =
+            [&self.message, &self.help, &self.partial].map(|text| secrets.mask(text).into());
+        Self { message, help, partial, ..self }
+    }
+
     /// Names the piece of a larger job that failed.
     pub fn within(self, piece: impl fmt::Display) -> Self {
         Self { message: format!("{piece} failed. {}", self.message), ..self }
@@ -106,7 +115,7 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.summary())?;
         if !self.partial.is_empty() {
-            write!(f, "\n\nPartial text, not a whole answer:\n{}", self.partial)?;
+            write!(f, "\n\nPartial text, not a whole answer:\n{}", quote(&self.partial))?;
         }
         Ok(())
     }
@@ -124,5 +133,19 @@ pub async fn until_cancelled<T>(
 
 /// Keeps the disk off the threads that stream other children's answers.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|panic| Failure::new(Kind::Host, panic.to_string()))?
+    tokio::task::spawn_blocking(work).await?
+}
+
+/// Starts `work` as a task of its own, so that a panic in it is a failure and leaves nobody waiting.
+pub fn spawned<T: Send + 'static>(
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> impl Future<Output = Result<T>> {
+    let task = tokio::spawn(work);
+    async { task.await? }
+}
+
+impl From<tokio::task::JoinError> for Failure {
+    fn from(panic: tokio::task::JoinError) -> Self {
+        Self::new(Kind::Host, format!("dsh-tabbit-brain has a bug: {panic}.")).help("Please report it.")
+    }
 }

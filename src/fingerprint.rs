@@ -24,6 +24,13 @@ pub fn fingerprint(text: &str) -> String {
     hex::encode(&mac.finalize().into_bytes()[..16])
 }
 
+/// A name that nothing else has, in this process or another.
+pub fn random_id() -> String {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).expect("the operating system provides randomness");
+    hex::encode(bytes)
+}
+
 fn stored_or(fresh: Key) -> io::Result<Key> {
     let folder = paths::state_dir();
     fs::create_dir_all(&folder)?;

@@ -2,12 +2,23 @@
 import assert from 'node:assert/strict'
 import { blocks, createScope, message, scopeTarget, textOf } from './kit.js'
 
+const KINDS_BEFORE_FORMAT_4 = ['user', 'plugin', 'coordinator', 'agent-message', 'subagent-settled']
+
+/** DSH refuses to write, or later to upgrade, a log with any other. */
+function checkSource({ kind, ...rest }, format) {
+  if (format >= 4) return assert.notEqual(kind, 'plugin', 'a message needs a source kind of its producer')
+  assert.ok(KINDS_BEFORE_FORMAT_4.includes(kind), `the upgrade to format 3 refuses the source kind ${kind}`)
+  if (kind === 'plugin') assert.deepEqual(Object.keys(rest), ['plugin', 'form', 'summary'])
+}
+
 class Session {
   #emit
   #events
 
-  constructor({ header, events }, emit) {
-    this.header = header
+  constructor(has, { header, events }, emit) {
+    if (has.messageLog) this.snapshotEvents = () => [...events]
+    else this.events = events
+    this.header = { ...header, version: has.logFormat }
     this.#events = events
     this.#emit = emit
   }
@@ -17,8 +28,6 @@ class Session {
     this.#events.push({ type, data })
     this.#emit('session/event', this, { type, data })
   }
-
-  snapshotEvents = () => [...this.#events]
 
   requestHeader = () => this.#events.findLast(({ type }) => type === 'request/header')?.data.header
 
@@ -47,7 +56,7 @@ class Agent {
     this.options = options
     this.scope = createScope(ctx, this)
     this.ctx = this.scope.ctx
-    this.session = new Session(stored, (...event) => this.dispatch('emit', ...event))
+    this.session = new Session(has, stored, (...event) => this.dispatch('emit', ...event))
     this.#selection = options
     if (has.modelSelection) this.model = { select: (selection) => (this.#selection = selection) }
   }
@@ -58,6 +67,7 @@ class Agent {
 
   followup = (input) => this.#send('nextTurn', input)
   steer = (input) => this.#send('nextStep', input)
+  inject = (input) => this.#send('nextStep', input, { wake: false })
 
   cancel(_cause, { keepInbox } = {}) {
     if (!keepInbox) Object.assign(this.inbox, { nextTurn: [], nextStep: [] })
@@ -72,11 +82,11 @@ class Agent {
     return this.inbox.nextTurn.length + this.inbox.nextStep.length > 0
   }
 
-  #send(queue, input) {
-    assert.notEqual(input.source.kind, 'plugin', 'a message needs a source kind of its producer')
+  #send(queue, input, { wake = true } = {}) {
+    checkSource(input.source, this.#has.logFormat)
     this.inbox[queue].push(input)
     this.dispatch('emit', 'agent/inbox/inserted', { agent: this, message: input })
-    if (this.status === 'idle') this.#activity = this.#run()
+    if (wake && this.status === 'idle') this.#activity = this.#run()
   }
 
   /** A failed or stopped turn leaves the inbox waiting. */
@@ -122,17 +132,27 @@ class Agent {
     session.append('step/start', {})
     const config = await this.#route()
     const before = session.deriveMessages().findLast(({ role }) => role === 'system')
-    if (!before || textOf(before) !== system)
+    if (this.#has.messageLog && (!before || textOf(before) !== system))
       session.append('system/message', { message: { role: 'system', content: blocks(system) } })
     for (const input of messages) session.append('user/message', input)
-    session.append('request/header', { header: { config } })
+    session.append('request/header', { header: { config, ...(!this.#has.messageLog && { system }) } })
 
-    const request = { ...config, messages: session.deriveMessages(), tools, sessionId: this.id, signal }
+    const prompt = this.#has.messageLog ? [] : [{ role: 'system', content: blocks(system) }]
+    const request = {
+      ...config,
+      messages: [...prompt, ...session.deriveMessages()],
+      tools,
+      sessionId: this.id,
+      signal,
+    }
     const chunks = await Array.fromAsync(await this.ctx.llm.stream(request))
     const texts = chunks.filter(({ type }) => type === 'text-delta').map(({ text }) => text)
     const { kind, failure } = chunks.at(-1).reason
     if (failure) {
-      session.append('assistant/attempt', { stream: [{ type: 'text-chunks', texts }] })
+      if (this.#has.messageLog)
+        session.append('assistant/attempt', { stream: [{ type: 'text-chunks', texts }] })
+      else
+        for (const text of texts) session.append('assistant/chunk', { chunk: { type: 'text-delta', text } })
       throw failure
     }
     session.append('assistant/message', { message: { role: 'assistant', content: blocks(texts.join('')) } })
@@ -161,8 +181,8 @@ export function agents(has, disk, loopContext) {
       if (!disk.has(sessionId)) disk.set(sessionId, { header: { id: sessionId, ...meta }, events: [] })
       const agent = new Agent(loopContext(), has, sessionId, agentOptions, disk.get(sessionId))
       assert.equal(await setup?.(agent.ctx, agent), undefined, 'a value from setup would be committed')
-      await agent.dispatch('serial', 'agent/created', { agent })
       live.set(sessionId, agent)
+      await agent.dispatch('serial', 'agent/created', { agent })
       async function dispose() {
         agent.cancel()
         await agent.whenIdle()

@@ -1,11 +1,11 @@
-// A stand-in for the DSH releases that cannot be installed, with the real plugin and addon loaded in it.
+// A stand-in for each DSH release, with the real plugin and addon loaded in it.
 import { randomUUID } from 'node:crypto'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import * as plugin from '../../index.js'
 import { defer, startGateway, temporaryFolder, until, writeFiles } from '../support/index.js'
 import { agents } from './agent.js'
-import { blocks, Context, message, provide, textOf } from './kit.js'
+import { blocks, Context, message, personaSection, provide, textOf } from './kit.js'
 import { llm, systemPrompt, tools } from './request.js'
 import { agentPresets, jobs, settings } from './services.js'
 import { subagents } from './subagents.js'
@@ -97,6 +97,7 @@ async function boot(host, has, { disk, shipped, presets, row, without, completeP
   const services = {
     agentPresets: agentPresets(has, presets, shipped, loading.promise),
     agents: agents(has, disk, () => host.ctx),
+    connection: { rpc: { handle() {} } },
     jobs: jobControl.service,
     llm: llm(host.requests),
     loader: { await: () => loading.promise, entries: () => [] },
@@ -134,12 +135,16 @@ async function boot(host, has, { disk, shipped, presets, row, without, completeP
 function addStockRows(host, has, complete) {
   const { llm, subagents, systemPrompt, tools } = host.ctx
   systemPrompt.section({
-    name: 'deployment:persona-prefix',
+    name: personaSection(has),
     order: 0,
     text: 'You are a coding agent.',
     complete,
   })
-  systemPrompt.section({ name: 'tool:subagent', order: 2800, text: 'Use subagents.' })
+  systemPrompt.section({
+    name: 'tool:subagent',
+    order: has.sectionOrders ? 2800 : 117,
+    text: 'Use subagents.',
+  })
   systemPrompt.context({ name: 'time', text: 'It is noon.' })
   if (has.workingDirectory)
     systemPrompt.context({ name: 'working-directory:current', required: true, text: 'In /work.' })

@@ -42,6 +42,9 @@ export class Layers {
   }
 }
 
+export const personaSection = (has) =>
+  has.sectionOrders ? 'deployment:persona-prefix' : 'deployment:persona'
+
 export const blocks = (...texts) => texts.map((text) => ({ type: 'text', text }))
 export const textOf = ({ content }) => content.map(({ text }) => text).join('')
 export const message = (source, content) => ({ id: randomUUID(), role: 'user', content, source })

@@ -1,8 +1,20 @@
-// What each newer DSH does differently from the one before it. All of it was read in DSH's source, not run.
+// What each DSH does differently from the one before it. The first is also run for real, which calibrates the
+// double; the others were read in DSH's source.
 
-const v015 = {}
+const rc8 = { logFormat: 0 }
+const v015 = {
+  logFormat: 3,
+  /** `sendMessage` steers a follow-up into the running turn, and wraps it. */
+  relays: true,
+  /** `snapshotEvents()`, with the system prompt as a message and partial text in `assistant/attempt`. */
+  messageLog: true,
+  /** A child inherits its parent's latest route, not its first. */
+  latestRoute: true,
+  sectionOrders: true,
+}
 const v017 = {
   ...v015,
+  logFormat: 4,
   /** No `settings.register`: settings are volatile fields of the row. */
   rowSettings: true,
   /** No preset folders. */
@@ -31,4 +43,10 @@ const v023 = {
   depthSetting: 1,
 }
 
-export const RELEASES = { '0.1.5': v015, '0.1.7': v017, '0.2.1-alpha.2': v021, '0.2.3': v023 }
+export const RELEASES = {
+  '0.1.0-rc.8': rc8,
+  '0.1.5': v015,
+  '0.1.7': v017,
+  '0.2.1-alpha.2': v021,
+  '0.2.3': v023,
+}

@@ -10,7 +10,7 @@ export function systemPrompt(has) {
     return layers.add(ctx, part)
   }
   return {
-    getSectionOrder: (name) => ({ TOOL_SUBAGENT: 2800 })[name],
+    ...(has.sectionOrders && { getSectionOrder: (name) => ({ TOOL_SUBAGENT: 2800 })[name] }),
     section(section) {
       return addOnce(sections, this.ctx, section)
     },

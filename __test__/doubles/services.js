@@ -67,6 +67,7 @@ export function agentPresets(has, presets, shipped, booted) {
 /** The `jobs` service, and the tool `job_output`. */
 export function jobs(has, root) {
   const outputs = new Map()
+  const producer = has.logFormat < 4 ? { kind: 'plugin', plugin: 'tool-jobs' } : { kind: 'tool-jobs' }
   const service = {
     ...(has.jobRing && { readAt() {} }),
     start({ kind, label, owner, run }) {
@@ -80,7 +81,7 @@ export function jobs(has, root) {
         const isShort = has.shortJobsInNotice && text.length < 2048
         const rest = isShort ? `Output:\n${text}` : 'Read its output with job_output.'
         const notice = blocks(`background job ${id} (${kind}: ${label}) finished. ${rest}`)
-        agent.followup(message({ kind: 'tool-jobs', form: 'notice' }, notice))
+        agent.followup(message({ ...producer, form: 'notice', summary: 'Finished' }, notice))
       })
       return id
     },

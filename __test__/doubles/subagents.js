@@ -1,7 +1,7 @@
 // The `subagents` service.
 import { randomUUID } from 'node:crypto'
 import { setImmediate as flush } from 'node:timers/promises'
-import { blocks, Layers, message } from './kit.js'
+import { blocks, Layers, message, personaSection } from './kit.js'
 
 const refuse = (code, text) => Object.assign(new Error(text), { code })
 
@@ -41,7 +41,7 @@ export function subagents(has, root, disk, refusals) {
       setup(ctx, { session }) {
         if (meta) session.append('subagent/descriptor', descriptor)
         const { persona, toolFilter } = descriptor
-        if (persona) ctx.systemPrompt.section({ name: 'deployment:persona-prefix', order: 0, text: persona })
+        if (persona) ctx.systemPrompt.section({ name: personaSection(has), order: 0, text: persona })
         if (toolFilter) ctx.tools.restrict(toolFilter)
         ctx.tools.register({ name: 'own_tool' })
       },
@@ -55,7 +55,7 @@ export function subagents(has, root, disk, refusals) {
       while (agent.hasInput || agent.status !== 'idle')
       await dispose()
       resident.delete(id)
-      const last = (type) => agent.session.snapshotEvents().findLast((event) => event.type === type)?.data
+      const last = (type) => disk.get(id).events.findLast((event) => event.type === type)?.data
       const output = last('assistant/message')?.message.content ?? []
       if (delivery === 'parent') {
         const heading = `Background subagent ${has.namedAgents ? 'agent-1' : id} finished.`
@@ -75,8 +75,7 @@ export function subagents(has, root, disk, refusals) {
     const { cwd, delegationDepth = 0 } = parent.session.header
     if (delegationDepth + 1 > maxDepth)
       throw refuse('DEPTH_EXCEEDED', `subagent depth exceeds maxDepth ${maxDepth}`)
-    // The parent's latest route, not the one that it was created with.
-    const { provider, model } = parent.session.requestHeader()?.config ?? parent.options
+    const { provider, model } = (has.latestRoute && parent.session.requestHeader()?.config) || parent.options
     const agentOptions = { ...parent.options, provider, model, ...request.agentOptions }
     if (agentOptions.provider !== provider || agentOptions.model !== model)
       delete agentOptions.reasoningEffort
@@ -95,6 +94,15 @@ export function subagents(has, root, disk, refusals) {
     const advice = delivery === 'parent' ? blocks('Your final answer is delivered to your parent.') : []
     const task = has.namedAgents ? relay(parent, [...prompt, ...advice]) : message({ kind: 'user' }, prompt)
     return activate({ id, parent, meta, descriptor, agentOptions, delivery }, (child) => child.followup(task))
+  }
+
+  /** Gives a child more input, resuming it if need be. */
+  async function reach(parent, id, signal, deliver) {
+    signal.throwIfAborted()
+    if (resident.has(id)) return deliver((await resident.get(id)).agent)
+    const descriptor = disk.get(id).events.find(({ type }) => type === 'subagent/descriptor').data
+    const agentOptions = { provider: descriptor.agentProvider, model: descriptor.agentModel }
+    await activate({ id, parent, descriptor, agentOptions, delivery: 'parent' }, deliver)
   }
 
   const withActivations = {
@@ -116,15 +124,15 @@ export function subagents(has, root, disk, refusals) {
       return providers.add(this.ctx, provider)
     },
 
-    /** Steers, so a running child takes the message within its turn. */
-    async sendMessage(parent, id, content, { signal }) {
-      signal.throwIfAborted()
-      const deliver = (child) => child.steer(relay(parent, content))
-      if (resident.has(id)) return deliver((await resident.get(id)).agent)
-      const descriptor = disk.get(id).events.find(({ type }) => type === 'subagent/descriptor').data
-      const agentOptions = { provider: descriptor.agentProvider, model: descriptor.agentModel }
-      await activate({ id, parent, descriptor, agentOptions, delivery: 'parent' }, deliver)
-    },
+    ...(has.relays
+      ? {
+          sendMessage: (parent, id, content, { signal }) =>
+            reach(parent, id, signal, (child) => child.steer(relay(parent, content))),
+        }
+      : {
+          followup: (parent, id, content, { source, signal }) =>
+            reach(parent, id, signal, (child) => child.followup(message(source, content))),
+        }),
 
     interrupt: (id) => root.agents.get(id)?.cancel({ kind: 'parent' }, { keepInbox: true }),
   }

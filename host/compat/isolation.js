@@ -40,7 +40,7 @@ export function hideTools(ctx) {
 /**
  * Replaces the route, the token limit and the effort that a child may have inherited.
  * @param {Dsh.Agent} agent
- * @param {Dsh.Route} route
+ * @param {Native.AgentOptions} route
  */
 export function pinRoute(agent, route) {
   // Where an agent has `model`, the listener may no longer change the route or the effort.
@@ -52,16 +52,4 @@ export function pinRoute(agent, route) {
     }
   )
   agent.ctx.on('agent/request', pin, { prepend: true })
-}
-
-/**
- * What DSH filled the child's options in from: the parent's first route, or on newer hosts its latest.
- * @param {Dsh.Agent} child
- * @param {Dsh.Agent | undefined} parent
- */
-export function inheritedOptions({ options }, parent) {
-  const latest = parent?.session.requestHeader()?.config
-  /** @param {'provider' | 'model'} key */
-  const inherited = (key) => (options[key] === latest?.[key] ? latest : parent?.options)?.[key]
-  return { provider: inherited('provider'), model: inherited('model'), maxTokens: parent?.options.maxTokens }
 }

@@ -47,9 +47,21 @@ export function callerBlocks({ content }) {
   return rest.length > 1 && POSTSCRIPT.test(rest.at(-1)?.text ?? '') ? rest.slice(0, -1) : rest
 }
 
+const PLUGIN = 'dsh-tabbit-brain'
+
 /**
- * A settle notice's first line. Newer hosts put a name in it, but our tool told the parent an id.
- * @param {Dsh.Message} notice
+ * Before log format 4, DSH's upgrade refuses a whole session that holds a source kind which it does not know. From
+ * format 4 it refuses the kind `plugin`, and turns stored ones into this.
+ * @param {Dsh.Session} session
  */
-export const settledHeading = ({ content, source }) =>
-  (content[0].text ?? '').replace(/(?<=^Background subagent )\S+/, source.senderSessionId ?? '$&')
+export const noticeSource = ({ header }) =>
+  header.version < 4 ? { kind: 'plugin', plugin: PLUGIN } : { kind: `plugin:${PLUGIN}` }
+
+/** @param {Dsh.Message} message */
+export const isNotice = ({ source }) => source?.plugin === PLUGIN || source?.kind === `plugin:${PLUGIN}`
+
+/**
+ * Whether somebody would see a turn that starts after a prompt has ended. Headless, ACP and SDK hosts have no page.
+ * @param {Dsh.Context} ctx
+ */
+export const hasPage = (ctx) => Boolean(ctx.get('connection'))

@@ -1,7 +1,7 @@
 // Where settings and presets are kept.
 
 /** @param {Dsh.Context} ctx */
-export const keepsSettingsInRow = (ctx) => !ctx.settings.register
+export const keepsSettingsInRow = (ctx) => !ctx.get('settings')?.register
 
 /**
  * A volatile field is a live reference to its value.
@@ -12,18 +12,19 @@ export const rowValues = (config) =>
 
 /**
  * @param {Dsh.Context} ctx
- * @returns {Promise<Wire.Shelf>}
+ * @returns {Promise<Pick<Native.HostSnapshot, 'presetRoots' | 'registeredPresets'>>}
  */
-export async function presetShelf(ctx) {
+export async function presetSources(ctx) {
   const presets = ctx.get('agentPresets')
   if (!presets?.register) {
-    return { roots: presets?.roots?.filter(({ trust }) => trust === 'system').map(({ path }) => path) }
+    const shipped = presets?.roots?.filter(({ trust }) => trust === 'system') ?? []
+    return { presetRoots: shipped.map(({ path }) => path), registeredPresets: [] }
   }
   const registered = (await presets.list()).map(async ({ id, name }) => {
     const document = await presets.readDocument?.(id).catch(() => undefined)
-    return { id, name, yaml: document?.content ?? '' }
+    return { id, name: name ?? undefined, yaml: document?.content ?? '' }
   })
-  return { registered: await Promise.all(registered) }
+  return { presetRoots: [], registeredPresets: await Promise.all(registered) }
 }
 
 /**

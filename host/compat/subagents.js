@@ -1,5 +1,4 @@
 // How children are started and reached.
-import { once } from 'node:events'
 import { eventsOf } from './session.js'
 
 /**
@@ -22,25 +21,23 @@ export const knownProviders = (subagents) =>
   subagents.list ? ` It has: ${subagents.list().join(', ')}.` : ''
 
 /**
- * The user's own limit, on hosts that have that setting.
+ * The user's own limit on hosts that have that setting, and otherwise the stock tool's.
  * @param {Dsh.Subagents} subagents
- * @param {number} fallback
  */
-export const depthLimit = (subagents, fallback) => subagents.resolveMaxDepth?.() ?? fallback
+export const depthLimit = (subagents) => subagents.resolveMaxDepth?.() ?? 3
 
 /**
  * Starts a one-shot child.
  * @param {Dsh.Subagents} subagents
  * @param {string} provider
- * @param {{ label: string, parent: Dsh.Agent }} request
+ * @param {Dsh.ChildRequest} request
  * @param {AbortSignal} signal
  * @returns {Promise<Dsh.Run>}
  */
 export async function startRun(subagents, provider, request, signal) {
   if (!subagents.startActivation) return subagents.start(provider, { ...request, signal })
   const { parent } = request
-  const start = subagents.startActivation.bind(subagents, activation(provider, request, signal, 'caller'))
-  const run = await inTurn(parent, start, signal)
+  const run = await subagents.startActivation(activation(provider, request, signal, 'caller'))
 
   // There the signal covers only the start, and a result does not say why it failed.
   const dispose = () => run.dispose()
@@ -54,35 +51,55 @@ export async function startRun(subagents, provider, request, signal) {
 }
 
 /**
- * For each parent, the end of each one-shot child. That of a child which could not start rejects.
- * @type {WeakMap<Dsh.Agent, Set<Promise<unknown>>>}
+ * Whether the host had no room under its cap on live children.
+ * @param {unknown} error
  */
-const endings = new WeakMap()
+export const isCapRefusal = (error) => Object(error).code === 'ACTIVATION_LIMIT_REACHED'
 
 /**
- * Waits for room under the host's cap on live children, but only behind the parent's other one-shot children:
- * any other child could be waiting for this one.
- * @param {Dsh.Agent} parent
- * @param {() => Promise<Dsh.Activation>} start
- * @param {AbortSignal} signal
+ * Puts `around` before each child that DSH composes itself for `provider`, and leaves all others alone. DSH tells
+ * a provider nothing of such a request, and would record the parent's model and tools for the child's resumption.
+ * @param {Dsh.Context} ctx
+ * @param {string} provider
+ * @param {(request: Dsh.StartRequest, compose: (changes: object) => Promise<object>) => Promise<object>} around
  */
-async function inTurn(parent, start, signal) {
-  const siblings = endings.get(parent) ?? new Set()
-  endings.set(parent, siblings)
-  const aborted = once(signal, 'abort')
-  for (;;) {
-    const starting = start()
-    const ending = starting.then(({ result }) => Promise.allSettled([result]))
-    siblings.add(ending)
-    Promise.allSettled([ending]).then(() => siblings.delete(ending))
-    try {
-      return await starting
-    } catch (error) {
-      if (/** @type {{ code?: string }} */ (error).code !== 'ACTIVATION_LIMIT_REACHED') throw error
-      await Promise.race([Promise.any(siblings), aborted]).catch(() => Promise.reject(error))
-      signal.throwIfAborted()
-    }
+export function aroundComposing(ctx, provider, around) {
+  const { subagents } = ctx
+  const name = subagents.startActivation ? 'startActivation' : 'startContinuable'
+  const original = Object.getOwnPropertyDescriptor(subagents, name)
+  const start = original?.value ?? Object.getPrototypeOf(subagents)[name]
+  let isLoaded = true
+  /** @this {Dsh.Subagents} @param {Dsh.StartRequest & { provider: string, request?: object }} spec */
+  function value(spec) {
+    if (!isLoaded || spec.provider !== provider) return start.call(this, spec)
+    const compose = (/** @type {object} */ changes) =>
+      start.call(this, {
+        ...spec,
+        ...changes,
+        ...(spec.request && { request: { ...spec.request, ...changes } }),
+      })
+    return around({ delivery: 'parent', ...spec, ...spec.request }, compose)
   }
+  ctx.effect(() => {
+    Object.defineProperty(subagents, name, { value, configurable: true, writable: true })
+    // Not taken off again, since another plugin may have built on it.
+    return () => void (isLoaded = false)
+  })
+}
+
+/**
+ * The log of one of this parent's children, live or stored.
+ * @param {Dsh.Context} ctx
+ * @param {Dsh.Agent} parent
+ * @param {string} child
+ */
+export async function childEvents(ctx, parent, child) {
+  const live = ctx.agents.get(child)?.session
+  const log = live
+    ? { meta: live.header, events: eventsOf(live) }
+    : await ctx.get('sessionPersistence')?.inspect(child)
+  if (log?.meta.parentSession !== parent.id) throw new Error(`You have no subagent "${child}".`)
+  return log.events
 }
 
 /** @param {Dsh.Session} session */
@@ -92,7 +109,7 @@ const lastError = (session) =>
 /**
  * Hosts read the request either nested or flat, and nothing tells which.
  * @param {string} provider
- * @param {{ label: string }} request
+ * @param {Dsh.ChildRequest} request
  * @param {AbortSignal} signal
  * @param {'parent' | 'caller'} delivery
  */
@@ -108,7 +125,7 @@ const activation = (provider, request, signal, delivery) => ({
  * Starts a continuable child and returns its id.
  * @param {Dsh.Subagents} subagents
  * @param {string} provider
- * @param {{ label: string }} request
+ * @param {Dsh.ChildRequest} request
  * @param {AbortSignal} signal
  */
 export async function startChild(subagents, provider, request, signal) {

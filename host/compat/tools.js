@@ -22,7 +22,7 @@ export function onJobRead(ctx, listener) {
   ctx.on('tools/result', ({ name }, result) => {
     if (result.isError || (name !== 'job_output' && name !== 'job_kill')) return
     const { job } = /** @type {{ job?: { id: string, status: string } }} */ (result.value)
-    if (job && job.status !== 'running' && job.status !== 'stopping') listener(job.id)
+    if (job && (name === 'job_kill' || !['running', 'stopping'].includes(job.status))) listener(job.id)
   })
   // The newest hosts put a short output in the notice itself.
   ctx.on('agent/inbox/claimed', ({ message: { source, content } }) => {
@@ -38,12 +38,12 @@ export function onJobRead(ctx, listener) {
  * @param {Dsh.Agent} agent
  * @returns {Record<string, boolean>}
  */
-export function handsOf(ctx, agent) {
-  const hands = ['bash', 'pwsh', 'read', 'write', 'job_kill'].flatMap((name) => {
+export function draftTools(ctx, agent) {
+  const tools = ['bash', 'pwsh', 'read', 'write', 'job_kill'].flatMap((name) => {
     const tool = ctx.tools.get(name, agent)
     return tool ? [[name, JSON.stringify(tool.output.schema).includes('"exitCode"')]] : []
   })
-  return Object.fromEntries(hands)
+  return Object.fromEntries(tools)
 }
 
 /**

@@ -9,20 +9,25 @@ use tokio_util::sync::CancellationToken;
 use super::args::Question;
 use super::console::Console;
 use super::{Exit, Program, files};
-use crate::doctor::{Direct, printable};
-use crate::dsh::brief::{ChildSpec, Overrides};
-use crate::dsh::route::GATEWAY_ALIAS;
+use crate::doctor::printable;
+use crate::engine::Request;
 use crate::engine::answer::{Answer, ModelClient, Receipt};
 use crate::engine::budget::Budget;
+use crate::engine::direct::DirectClient;
+use crate::engine::route::GATEWAY_ALIAS;
+use crate::engine::spec::{ChildSpec, Overrides};
 use crate::engine::split::{self, FINAL_MERGE, Part, WHOLE};
 use crate::failure::{Failure, Kind, Result, blocking};
 use crate::gateway::{Delta, Readiness};
 use crate::material::Task;
+use crate::secrets::Filter;
 use crate::text::figure;
+
+const TOO_LARGE: &str = "Send less, or pass --split to have it read in parts.";
 
 /// Reports each request as it is sent, and streams the answer.
 struct Narrator<'a> {
-    child: Direct<'a>,
+    client: DirectClient<'a>,
     budget: Budget,
     console: &'a Console,
     has_streamed: AtomicBool,
@@ -30,45 +35,42 @@ struct Narrator<'a> {
 
 impl Program<'_> {
     pub(super) async fn ask(&self, Question { task, files, split, dry_run }: Question) -> Result<Exit> {
-        let (brain, _) = self.brain(&self.flags).await?;
-        let settings = brain.settings()?;
+        let (engine, _) = self.engine(&self.flags).await?;
         let here = std::env::current_dir().unwrap_or_default();
-        let brief = brain.brief(Overrides { workspace: here.to_str(), ..Overrides::default() })?;
-        on_gateway(&brief)?;
-        let budget = brief.budget(&settings);
+        let spec = engine.spec(Overrides { workspace: here.to_str(), ..Overrides::default() })?;
+        on_gateway(&spec)?;
+        let budget = spec.budget(&engine.settings);
 
-        let material = blocking(move || files::gather(&files)).await?;
-        let task = Task::new(&task, material);
+        let secrets = Filter::new(Some(&here), &[]);
+        let task = blocking(move || Ok(Task::new(&task, files::gather(&files, secrets)?))).await?;
+        if dry_run {
+            return self.preview(&task, split, budget);
+        }
+        let request = if split { Request::Split(task) } else { Request::Ask { task, advice: TOO_LARGE } };
+        let plan = engine.plan(request, &spec).await?;
+        if engine.gateway.ensure().await? == Readiness::Started {
+            self.console.note(&format!("Launched the gateway at {}.", engine.settings.gateway_url));
+        }
+        if self.flags.contains_key("agentModel") {
+            engine.check_model(&spec.route.model).await?;
+        }
+        let client = DirectClient { engine: &engine, spec: &spec, secrets: plan.notes.secrets.clone() };
+        let narrator =
+            Narrator { client, budget, console: self.console, has_streamed: AtomicBool::new(false) };
+        // An answer that nobody reads is not worth the quota.
+        match self.console.closed.run_until_cancelled(plan.run(&narrator, self.cancel)).await {
+            Some(outcome) => narrator.conclude(outcome),
+            None => Ok(Exit::Fine),
+        }
+    }
+
+    fn preview(&self, task: &Task, split: bool, budget: Budget) -> Result<Exit> {
         let parts = if split {
-            split::plan(&task, budget)?
+            split::plan(task, budget)?
         } else {
             vec![Part { label: WHOLE.into(), message: task.message() }]
         };
-        let advice = "Send less, or pass --split to have it read in parts.";
-        let fits = budget.admit(&parts[0].message, || task.shares(), advice);
-        if dry_run {
-            return Ok(self.preview(&task, &parts, budget, fits.as_ref().err()));
-        }
-        fits?;
-
-        if brain.gateway()?.ensure().await? == Readiness::Started {
-            self.console.note(&format!("Launched the gateway at {}.", settings.gateway_url));
-        }
-        if self.flags.contains_key("agentModel") {
-            brain.check_model(&brief.route.model).await?;
-        }
-        let child = Direct { brain: &brain, brief };
-        let narrator =
-            Narrator { child, budget, console: self.console, has_streamed: AtomicBool::new(false) };
-        let answering = split::answer(&task, budget, settings.max_concurrency, &narrator, self.cancel);
-        // An answer that nobody reads is not worth the quota.
-        let Some(answer) = self.console.closed.run_until_cancelled(answering).await else {
-            return Ok(Exit::Fine);
-        };
-        narrator.conclude(answer, &task)
-    }
-
-    fn preview(&self, task: &Task, parts: &[Part], budget: Budget, refusal: Option<&Failure>) -> Exit {
+        let refusal = budget.admit(&parts[0].message, || task.shares(), TOO_LARGE).err();
         let mut shares = task.shares();
         shares.insert(0, ("the persona".into(), budget.size("")));
         let requests: Vec<_> = parts.iter().map(|part| (&part.label, budget.size(&part.message))).collect();
@@ -89,22 +91,21 @@ impl Program<'_> {
             "contents": shares.iter().map(|(name, size)| json!({ "name": name, "size": size })).collect::<Vec<_>>(),
             "requests": requests.iter().map(|(name, size)| json!({ "name": name, "size": size })).collect::<Vec<_>>(),
         }));
-        let verdict = refusal.map_or("Nothing was sent.".into(), Failure::summary);
+        let verdict = refusal.as_ref().map_or("Nothing was sent.".into(), Failure::summary);
         let attached = task.material.note().map(|note| format!("{note}. ")).unwrap_or_default();
         self.console.note(&(attached + &verdict));
-        Exit::fine_if(refusal.is_none())
+        Ok(Exit::fine_if(refusal.is_none()))
     }
 }
 
 impl Narrator<'_> {
-    fn conclude(&self, answer: Result<Answer>, task: &Task) -> Result<Exit> {
+    fn conclude(&self, answer: Result<Answer>) -> Result<Exit> {
         let has_streamed = self.has_streamed.load(Ordering::Relaxed);
-        let Answer { text, mut receipt, .. } = answer.inspect_err(|_| {
+        let Answer { text, receipt, .. } = answer.inspect_err(|_| {
             if has_streamed {
                 self.console.note("The text above is not a whole answer.");
             }
         })?;
-        receipt.notes.extend(task.material.note());
         let Receipt { asked, answered, requests, total, sent, limit, elapsed, notes } = &receipt;
         let data = json!({ "ok": true, "answer": text, "receipt": {
             "asked": asked, "answered": answered, "sent": sent, "limit": limit,
@@ -119,7 +120,7 @@ impl Narrator<'_> {
 #[async_trait]
 impl ModelClient for Narrator<'_> {
     async fn ask(&self, label: &str, message: String, cancel: &CancellationToken) -> Result<Answer> {
-        let (model, size) = (&self.child.brief.route, figure(self.budget.size(&message)));
+        let (model, size) = (&self.client.spec.route, figure(self.budget.size(&message)));
         let piece = if label == WHOLE { String::new() } else { format!(" for {label}") };
         self.console.note(&format!("Asking {model}{piece}: {size}{} characters.", of(self.budget)));
         let is_final = matches!(label, WHOLE | FINAL_MERGE);
@@ -135,7 +136,7 @@ impl ModelClient for Narrator<'_> {
             }
             is_silent = false;
         };
-        self.child.stream(message, on_delta, cancel).await
+        self.client.stream(&message, on_delta, cancel).await
     }
 }
 

@@ -8,8 +8,7 @@ use super::home::{PACKAGE, Standing};
 use super::{Exit, Program};
 use crate::address::Address;
 use crate::doctor::{self, Check, Report};
-use crate::dsh::brain::PluginState;
-use crate::dsh::route::GATEWAY_ALIAS;
+use crate::engine::route::GATEWAY_ALIAS;
 use crate::failure::{Failure, Kind, Result};
 use crate::settings::NAMESPACE;
 
@@ -18,15 +17,16 @@ impl Program<'_> {
         let version = env!("CARGO_PKG_VERSION");
         let mut checks = vec![Check::ok("addon", format!("Version {version} for {OS} on {ARCH}."))];
         let mut url = None;
-        match self.brain(&self.flags).await {
-            Ok((brain, key_source)) => {
-                let shared = doctor::doctor(&brain, ask, self.cancel).await?;
+        match self.engine(&self.flags).await {
+            Ok((engine, key_source)) => {
+                let namesake = self.namesake(&engine.settings.gateway_url)?;
+                let shared = doctor::examine(Ok(engine), None, ask, self.cancel).await?;
                 url = shared.url;
                 checks.extend(
                     shared.checks.into_iter().map(|check| self.sourced(check, key_source.as_deref())),
                 );
                 checks.extend(self.strays()?);
-                checks.extend(self.namesake(&brain)?);
+                checks.extend(namesake);
             }
             Err(failure) => checks.push(Check::fail("settings", failure)),
         }
@@ -66,8 +66,7 @@ impl Program<'_> {
     }
 
     /// People who once set the gateway up as a DSH provider expect its address to count.
-    fn namesake(&self, brain: &PluginState) -> Result<Option<Check>> {
-        let ours = &brain.settings()?.gateway_url;
+    fn namesake(&self, ours: &Address) -> Result<Option<Check>> {
         let theirs = self.home.provider_url(GATEWAY_ALIAS)?.and_then(|url| Address::parse(&url));
         Ok(theirs.filter(|theirs| theirs != ours).map(|theirs| {
             Check::warn(

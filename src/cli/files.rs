@@ -6,12 +6,13 @@ use std::path::Path;
 use crate::failure::{Failure, Kind, Result};
 use crate::material::{Decoded, Lines, MAX_UNITS, Material, Workspace, decode, without_dots};
 use crate::paths;
+use crate::secrets::Filter;
 
 const STANDARD_INPUT: &str = "standard input";
 
 /// Blocks on the disk and on standard input.
-pub fn gather(files: &[String]) -> Result<Material> {
-    let mut material = Material::default();
+pub fn gather(files: &[String], secrets: Filter) -> Result<Material> {
+    let mut material = Material::new(secrets);
     for (at, typed) in files.iter().enumerate() {
         if typed != "-" {
             attach(&mut material, typed)?;

@@ -13,7 +13,7 @@ use crate::gateway::{Gateway, Readiness, State};
 impl Program<'_> {
     pub(super) async fn gateway(&self, action: Action) -> Result<Exit> {
         // Broken credentials must not keep anyone from stopping a gateway.
-        let keyless = || self.keyless_brain(&self.flags)?.gateway();
+        let keyless = || self.keyless_engine(&self.flags).map(|engine| engine.gateway);
         match action {
             Action::Status => Ok(self.status(&keyless()?).await),
             Action::Start => self.start().await,
@@ -33,7 +33,7 @@ impl Program<'_> {
     async fn start(&self) -> Result<Exit> {
         let mut flags = self.flags.clone();
         flags.insert("gatewayAutoStart".into(), true.into());
-        let gateway = self.brain(&flags).await?.0.gateway()?;
+        let gateway = self.engine(&flags).await?.0.gateway;
         let action = gateway.ensure().await?;
         let status = Status::of(&gateway).await;
         let verdict = if action == Readiness::Started { "Started." } else { "Already running." };

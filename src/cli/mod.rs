@@ -10,15 +10,17 @@ mod home;
 mod setup;
 
 use clap::Parser;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use self::args::{Args, Command, Values};
 use self::console::Console;
 pub use self::home::Dotenv;
 use self::home::Home;
-use crate::dsh::brain::{HostSnapshot, PluginState};
+use crate::engine::Engine;
 use crate::failure::{Failure, Kind, Result, until_cancelled};
+use crate::preset::PresetSources;
+use crate::secrets::Filter;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Exit {
@@ -75,31 +77,27 @@ async fn start(
     };
     outcome.unwrap_or_else(|failure| match failure.kind {
         Kind::Cancelled => console.fail(&Failure::new(Kind::Cancelled, "Cancelled."), Exit::Interrupted),
-        _ => console.fail(&failure, Exit::Failed),
+        _ => console.fail(&failure.masked(&Filter::default()), Exit::Failed),
     })
 }
 
 impl Program<'_> {
-    /// The plugin as DSH would load it with `flags` on top, but without its key.
-    fn keyless_brain(&self, flags: &Values) -> Result<PluginState> {
-        let brain = PluginState::new(Value::Object(self.home.settings(flags)?));
-        brain.settings()?;
-        Ok(brain)
+    /// The engine as DSH would set it up with `flags` on top, but without its key or presets.
+    fn keyless_engine(&self, flags: &Values) -> Result<Engine> {
+        Engine::standalone(&self.home.settings(flags)?.into(), None, PresetSources::default())
     }
 
-    /// The plugin as DSH would load it, and where its key came from.
-    async fn brain(&self, flags: &Values) -> Result<(PluginState, Option<String>)> {
-        let brain = self.keyless_brain(flags)?;
-        let name = &brain.settings()?.gateway_api_key_env;
-        let (key, source) = self.home.key(name, self.dotenv).await?.unzip();
-        brain.set_scene(HostSnapshot { key, presets: self.home.presets()?, ..HostSnapshot::default() });
-        Ok((brain, source))
+    /// The engine as DSH would set it up, and where its key came from.
+    async fn engine(&self, flags: &Values) -> Result<(Engine, Option<String>)> {
+        let settings = self.keyless_engine(flags)?.settings;
+        let (key, source) = self.home.key(&settings.gateway_api_key_env, self.dotenv).await?.unzip();
+        Ok((Engine::new(settings, key, self.home.presets()?.into()), source))
     }
 
     async fn models(&self) -> Result<Exit> {
-        let (brain, _) = self.brain(&self.flags).await?;
-        let models = crate::doctor::models(&brain).await?;
-        let url = brain.settings()?.gateway_url.to_string();
+        let (engine, _) = self.engine(&self.flags).await?;
+        let models = engine.gateway.models().await?;
+        let url = engine.settings.gateway_url.to_string();
         let listed = models.as_deref().unwrap_or_default();
         if listed.is_empty() {
             self.console.note(&format!("The gateway at {url} lists no models."));

@@ -2,13 +2,16 @@
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Check, Direct, Report, Status};
-use crate::dsh::brain::{PluginState, unlisted};
-use crate::dsh::brief::{ChildSpec, Overrides};
-use crate::dsh::route::{Route, RouteOverride};
+use super::{Check, Report, Status};
+use crate::dsh::plugin::HostSnapshot;
 use crate::engine::answer::ModelClient;
+use crate::engine::direct::DirectClient;
+use crate::engine::route::{Route, RouteOverride};
+use crate::engine::spec::{ChildSpec, Overrides};
+use crate::engine::{Engine, unlisted};
 use crate::failure::{Failure, Kind, Result, until_cancelled};
 use crate::gateway::{Gateway, State};
+use crate::secrets::Filter;
 use crate::settings::Settings;
 use crate::text::{closest, count, figure};
 
@@ -16,57 +19,61 @@ const QUESTION: &str = "Reply with the one word: ready";
 const TRY_IT: &str = "To be sure, send a test question: doctor --ask.";
 
 /// With `ask`, the gateway is launched if the settings allow, and gets one short question.
-/// Fails only when cancelled.
-pub async fn doctor(brain: &PluginState, ask: bool, cancel: &CancellationToken) -> Result<Report> {
-    let gateway = match brain.gateway() {
-        Ok(gateway) => gateway,
+/// `host` is `None` outside DSH. Fails only when cancelled.
+pub async fn examine(
+    engine: Result<Engine>,
+    host: Option<&HostSnapshot>,
+    ask: bool,
+    cancel: &CancellationToken,
+) -> Result<Report> {
+    let engine = match engine {
+        Ok(engine) => engine,
         Err(failure) => return Ok(Report::new(None, vec![Check::fail("settings", failure)])),
     };
-    let checks = until_cancelled(cancel, async { Ok(examine(brain, &gateway, ask, cancel).await) }).await?;
-    Ok(Report::new(Some(gateway.settings().gateway_url.to_string()), checks))
+    let checks = until_cancelled(cancel, async { Ok(checks(&engine, host, ask, cancel).await) }).await?;
+    Ok(Report::new(Some(engine.settings.gateway_url.to_string()), checks))
 }
 
-async fn examine(
-    brain: &PluginState,
-    gateway: &Gateway,
+async fn checks(
+    engine: &Engine,
+    host: Option<&HostSnapshot>,
     ask: bool,
     cancel: &CancellationToken,
 ) -> Vec<Check> {
-    let settings = gateway.settings();
+    let Engine { settings, gateway, .. } = engine;
     let route = Route::choose(settings, RouteOverride::default());
     let mut checks = vec![Check::ok("settings", "Every setting is valid.")];
-    if !route.is_gateway() || !brain.scene().lacks.is_empty() {
-        checks.push(through_dsh(brain, &route, cancel).await);
+    if let Some(check) = through_dsh(host, &route) {
+        checks.push(check);
     } else if ask && let Err(failure) = gateway.ensure().await {
         checks.push(Check::fail("gateway", failure));
     } else {
         checks.extend(reach(gateway).await);
     }
-    let brief = brain.brief(Overrides::default());
+    let spec = engine.spec(Overrides::default());
     checks.push(
-        (brief.clone().and_then(|brief| preset(&brief, settings)))
+        (spec.clone().and_then(|spec| preset(&spec, settings)))
             .unwrap_or_else(|failure| Check::fail("preset", failure)),
     );
     if ask
         && !checks.iter().any(Check::failed)
-        && let Ok(brief) = brief
+        && let Ok(spec) = &spec
     {
-        checks.push(answer(Direct { brain, brief }, cancel).await);
+        checks.push(answer(DirectClient { engine, spec, secrets: Filter::default() }, cancel).await);
     }
     checks
 }
 
 /// What only DSH can settle: whether it can isolate a child, and whether it has the model's provider.
-async fn through_dsh(brain: &PluginState, route: &Route, cancel: &CancellationToken) -> Check {
+/// `None` if all now depends on the gateway.
+fn through_dsh(host: Option<&HostSnapshot>, route: &Route) -> Option<Check> {
     let detail = format!("Children run on {route}, through DSH. The gateway is not used.");
-    match brain.open(route, cancel).await {
-        Ok(()) => Check::ok("model", detail),
-        Err(failure) if failure.kind == Kind::Host => Check::fail("DSH", failure),
-        Err(_) if brain.scene().model_providers.is_empty() => {
-            Check::warn("model", detail, "Only DSH knows its providers: run /tabbit doctor there.")
-        }
-        Err(failure) => Check::fail("model", failure),
-    }
+    Some(match host.map(|host| host.check(route)) {
+        Some(Err(failure)) => Check::fail(if failure.kind == Kind::Host { "DSH" } else { "model" }, failure),
+        _ if route.is_gateway() => return None,
+        Some(Ok(())) => Check::ok("model", detail),
+        None => Check::warn("model", detail, "Only DSH knows its providers: run /tabbit doctor there."),
+    })
 }
 
 /// The gateway, the key and the model.
@@ -134,19 +141,19 @@ fn model(listed: &[String], settings: &Settings) -> Check {
     Check::fail("model", Failure::new(Kind::Settings, unlisted(wanted, listed)).help(help))
 }
 
-fn preset(brief: &ChildSpec, settings: &Settings) -> Result<Check> {
-    let budget = brief.budget(settings);
+fn preset(spec: &ChildSpec, settings: &Settings) -> Result<Check> {
+    let budget = spec.budget(settings);
     budget.admit(QUESTION, Vec::new, "Shorten the preset's persona.")?;
-    let origin = if brief.preset.is_some() { "" } else { " (built in)" };
+    let origin = if spec.preset.is_some() { "" } else { " (built in)" };
     let room = match budget.limit() {
         Some(limit) => format!("leaves {} of {} characters for a task", figure(budget.room()), figure(limit)),
         None => "is in use, with no limit on a task's size".into(),
     };
-    Ok(Check::ok("preset", format!("{}{origin} {room}.", brief.preset_id())))
+    Ok(Check::ok("preset", format!("{}{origin} {room}.", spec.preset_id())))
 }
 
-async fn answer(child: Direct<'_>, cancel: &CancellationToken) -> Check {
-    if !child.brief.route.is_gateway() {
+async fn answer(child: DirectClient<'_>, cancel: &CancellationToken) -> Check {
+    if !child.spec.route.is_gateway() {
         return Check::warn("answer", "Test questions go only to the gateway.", "Delegate a task in DSH.");
     }
     match child.ask("test", QUESTION.into(), cancel).await {

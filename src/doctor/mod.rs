@@ -1,7 +1,6 @@
 //! What the program, `/tabbit` and the settings card know of the plugin's health.
 
 pub mod command;
-mod direct;
 mod examine;
 mod report;
 
@@ -9,11 +8,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-pub use self::direct::Direct;
-pub use self::examine::doctor;
+pub use self::examine::examine;
 pub use self::report::{Check, Report, Verdict, printable};
-use crate::dsh::brain::PluginState;
-use crate::failure::Result;
 use crate::gateway::{Gateway, State};
 
 #[derive(Debug, Serialize)]
@@ -44,13 +40,4 @@ impl fmt::Display for Status {
         }
         f.write_str(".")
     }
-}
-
-pub async fn status(brain: &PluginState) -> Result<Status> {
-    Ok(Status::of(&brain.gateway()?).await)
-}
-
-/// `None` when the gateway has no list. Launches nothing.
-pub async fn models(brain: &PluginState) -> Result<Option<Vec<String>>> {
-    brain.gateway()?.models().await
 }

@@ -1,12 +1,8 @@
-//! One delegation, from the request to the receipt.
+//! The engine's front doors in DSH, the tool and the provider, and the registry of the children behind both.
 
-pub mod brain;
-pub mod brief;
-pub mod child;
-pub mod lifecycle;
+pub mod history;
+pub mod plugin;
 pub mod provider;
-pub mod roster;
-pub mod route;
-mod structured;
-pub mod thread;
+pub mod registry;
+mod slots;
 pub mod tool;

@@ -20,7 +20,7 @@ pub trait ModelClient: Send + Sync {
 pub struct Answer {
     pub text: String,
     pub receipt: Receipt,
-    /// The session id of the DSH child that wrote it; empty on the command line.
+    /// The id of the conversation that it belongs to: in DSH, the child's session.
     pub child: String,
 }
 

@@ -3,16 +3,24 @@
 use std::time::Duration;
 
 use napi_derive::napi;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{from_js, to_js};
 use crate::address::Address;
-use crate::dsh::brain::PluginState;
-use crate::gateway;
+use crate::engine::Engine;
+use crate::failure::Result;
+use crate::gateway::{self, Readiness};
+use crate::preset::PresetSources;
 use crate::settings::Settings;
 use crate::settings::review::Proposal;
 
 const PING_TIMEOUT: Duration = Duration::from_secs(2);
+
+#[napi(object)]
+pub struct GatewayResult {
+    pub ok: bool,
+    pub action: String,
+    pub message: Option<String>,
+}
 
 #[napi]
 pub async fn ping_gateway(url: String, timeout_ms: Option<u32>) -> bool {
@@ -24,8 +32,8 @@ pub async fn ping_gateway(url: String, timeout_ms: Option<u32>) -> bool {
 }
 
 #[napi(ts_return_type = "Promise<import('./index.js').GatewayResult>")]
-pub async fn ensure_gateway(#[napi(ts_arg_type = "object")] settings: Value) -> Value {
-    ensure(&PluginState::new(settings)).await
+pub async fn ensure_gateway(#[napi(ts_arg_type = "object")] settings: Value) -> GatewayResult {
+    ensure(Engine::standalone(&settings, None, PresetSources::default())).await
 }
 
 /// Every setting in its plain form. Throws on a bad one.
@@ -36,12 +44,15 @@ pub fn normalize_settings(#[napi(ts_arg_type = "object")] settings: Value) -> na
 
 #[napi(catch_unwind, ts_return_type = "Card.Answers['review']")]
 pub fn review_settings(#[napi(ts_arg_type = "Card.Proposal")] proposal: Value) -> napi::Result<Value> {
-    Ok(to_js(from_js::<Proposal>(proposal)?.review()))
+    Ok(serde_json::to_value(serde_json::from_value::<Proposal>(proposal)?.review())?)
 }
 
-pub(super) async fn ensure(brain: &PluginState) -> Value {
-    match async { brain.gateway()?.ensure().await }.await {
-        Ok(action) => json!({ "ok": true, "action": action }),
-        Err(failure) => json!({ "ok": false, "action": "failed", "message": failure.to_string() }),
-    }
+pub(super) async fn ensure(engine: Result<Engine>) -> GatewayResult {
+    let (action, message) = match async { engine?.gateway.ensure().await }.await {
+        Ok(Readiness::Started) => ("started", None),
+        Ok(Readiness::AlreadyRunning) => ("already-running", None),
+        Ok(Readiness::Cached) => ("cached", None),
+        Err(failure) => ("failed", Some(failure.to_string())),
+    };
+    GatewayResult { ok: message.is_none(), action: action.into(), message }
 }

@@ -1,22 +1,19 @@
-//! The only code that knows napi. It converts, calls and converts back; `host/wire.d.ts` types the data.
+//! The only code that knows napi. It converts, calls and converts back; `native.d.ts` is generated from it.
 
 #![expect(clippy::needless_pass_by_value, reason = "napi hands over owned values")]
 
-pub mod checks;
-pub mod child;
 pub mod cli;
+pub mod doctor;
 pub mod exports;
+pub mod log;
 pub mod plugin;
-mod port;
+pub mod port;
 pub mod provider;
+pub mod registry;
 pub mod reply;
-pub mod threads;
 pub mod tool;
 
 use napi_derive::napi;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::failure::Failure;
@@ -45,10 +42,6 @@ impl From<Failure> for napi::Error {
     }
 }
 
-fn from_js<T: DeserializeOwned>(value: Value) -> napi::Result<T> {
-    Ok(serde_json::from_value(value)?)
-}
-
-fn to_js(data: impl Serialize) -> Value {
-    serde_json::to_value(data).expect("our own data has only text keys")
+fn convert_all<T, U: From<T>>(items: Vec<T>) -> Vec<U> {
+    items.into_iter().map(U::from).collect()
 }

@@ -5,10 +5,31 @@ use std::sync::Arc;
 use napi_derive::napi;
 use serde_json::Value;
 
-use super::from_js;
-use crate::diagnostics;
-use crate::dsh::brain::PluginState;
-use crate::dsh::route::GATEWAY_ADAPTER;
+use super::convert_all;
+use crate::dsh::plugin::{self, PluginState};
+use crate::engine::route::GATEWAY_ADAPTER;
+use crate::preset::{Preset, PresetSources, Source};
+
+/// The gateway's name among DSH's model providers.
+#[napi]
+pub const ADAPTER_NAME: &str = GATEWAY_ADAPTER;
+
+#[napi(object)]
+pub struct HostSnapshot {
+    pub key: Option<String>,
+    pub preset_roots: Vec<String>,
+    pub registered_presets: Vec<RegisteredPreset>,
+    pub model_providers: Vec<String>,
+    pub lacks: Vec<String>,
+    pub ignores_overrides: bool,
+}
+
+#[napi(object)]
+pub struct RegisteredPreset {
+    pub id: String,
+    pub name: Option<String>,
+    pub yaml: String,
+}
 
 #[napi]
 pub struct Plugin(pub(super) Arc<PluginState>);
@@ -18,8 +39,6 @@ impl Plugin {
     /// Bad settings do not throw here: they are the `problem`, and fail each delegation.
     #[napi(constructor, catch_unwind)]
     pub fn new(#[napi(ts_arg_type = "object")] settings: Value) -> Self {
-        // A reloaded row may have had diagnostics on.
-        diagnostics::log_to(None);
         Self(Arc::new(PluginState::new(settings)))
     }
 
@@ -39,25 +58,38 @@ impl Plugin {
         self.0.settings().ok().map(|settings| settings.gateway_api_key_env.clone())
     }
 
-    /// The gateway's name among DSH's model providers.
     #[napi(getter)]
-    pub fn adapter_name(&self) -> &'static str {
-        GATEWAY_ADAPTER
+    pub fn provider_name(&self) -> String {
+        self.0.provider_name.clone()
     }
 
     #[napi(catch_unwind)]
-    pub fn set_scene(&self, #[napi(ts_arg_type = "Wire.HostSnapshot")] scene: Value) -> napi::Result<()> {
-        self.0.set_scene(from_js(scene)?);
-        Ok(())
+    pub fn set_host(&self, host: HostSnapshot) {
+        let roots = convert_all(host.preset_roots);
+        let presets = PresetSources { roots, registered: convert_all(host.registered_presets) };
+        let HostSnapshot { key, model_providers, lacks, ignores_overrides, .. } = host;
+        self.0.set_host(plugin::HostSnapshot {
+            key,
+            presets: presets.into(),
+            model_providers,
+            lacks,
+            ignores_overrides,
+        });
     }
 
     /// Returns no promise, because a pending one would keep Node alive.
     #[napi(catch_unwind)]
     pub fn warm_up(&self) {
-        let brain = Arc::clone(&self.0);
+        let plugin = Arc::clone(&self.0);
         napi::bindgen_prelude::spawn(async move {
             // The first delegation meets the same failure, and has somebody to tell.
-            let _ = brain.warm_up().await;
+            let _ = plugin.warm_up().await;
         });
+    }
+}
+
+impl From<RegisteredPreset> for Preset {
+    fn from(RegisteredPreset { id, name, yaml }: RegisteredPreset) -> Self {
+        Self { id, name, source: Source::Yaml(yaml) }
     }
 }

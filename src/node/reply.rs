@@ -4,24 +4,43 @@ use std::sync::Arc;
 
 use napi_derive::napi;
 use parking_lot::Mutex;
-use serde::Serialize;
-use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::sync::Notify;
 
+use super::Cancel;
 use super::plugin::Plugin;
-use super::{Cancel, to_js};
-use crate::failure::{Failure, Kind, Result, until_cancelled};
-use crate::gateway::{Completion, Delta};
+use crate::failure::{Failure, Kind, Result, spawned, until_cancelled};
+use crate::gateway::{self, Delta};
 
 /// DSH logs and renders every chunk, so deltas that are already waiting go over as one.
-#[derive(Default, Serialize)]
-struct Batch {
-    reasoning: String,
-    text: String,
-    /// DSH's closing chunks, once the reply has ended.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    closing: Vec<Value>,
+#[napi(object)]
+#[derive(Default)]
+pub struct Batch {
+    pub reasoning: String,
+    pub text: String,
+    pub usage: Option<Usage>,
+    /// Set once the reply has ended.
+    pub finish: Option<Finish>,
+}
+
+#[napi(object)]
+pub struct Usage {
+    pub input_tokens: u32,
+    pub cache_read_tokens: u32,
+    pub output_tokens: u32,
+    pub reasoning_tokens: u32,
+}
+
+#[napi(object)]
+pub struct Finish {
+    pub kind: String,
+    pub failure: Option<ModelFailure>,
+}
+
+#[napi(object)]
+pub struct ModelFailure {
+    pub message: String,
+    pub code: String,
 }
 
 #[derive(Default)]
@@ -39,60 +58,66 @@ impl Reply {
     #[napi(constructor, catch_unwind)]
     pub fn new(plugin: &Plugin, session: String, cancel: &Cancel) -> Self {
         let pipe = Arc::<Pipe>::default();
-        let (brain, cancel, reply) = (Arc::clone(&plugin.0), cancel.0.clone(), Self(Arc::clone(&pipe)));
+        let Some((delegation, turn)) = plugin.0.registry.take_request(&session) else {
+            pipe.close(Err(not_a_child()));
+            return Self(pipe);
+        };
+        let (registry, cancel, reply) =
+            (plugin.0.registry.clone(), cancel.0.clone(), Self(Arc::clone(&pipe)));
+        let deltas = Arc::clone(&pipe);
+        let asking = async move { until_cancelled(&cancel, turn.run(|delta| deltas.push(delta))).await };
         napi::bindgen_prelude::spawn(async move {
-            let thinking = async {
-                let child = brain.roster.get(&session).ok_or_else(not_a_child)?;
-                child.think(brain.gateway(), |delta| pipe.fill(|batch| batch.push(delta))).await
-            };
-            let outcome = until_cancelled(&cancel, thinking).await;
+            let outcome = spawned(asking).await;
             tracing::info!(tasks = Handle::current().metrics().num_alive_tasks(), "reply closed");
-            pipe.fill(|batch| batch.closing = closing(outcome));
+            let usage = outcome.as_ref().map(|(_, usage)| *usage).map_err(Clone::clone);
+            registry.replied(&session, &delegation, outcome.map(|(answer, _)| answer));
+            pipe.close(usage);
         });
         reply
     }
 
     /// Everything that has arrived since the last call, as soon as there is anything.
-    #[napi(ts_return_type = "Promise<Wire.Batch>")]
-    pub async fn next(&self) -> Value {
+    #[napi]
+    pub async fn next(&self) -> Batch {
         self.0.filled.notified().await;
-        to_js(std::mem::take(&mut *self.0.waiting.lock()))
+        std::mem::take(&mut *self.0.waiting.lock())
     }
 }
 
 impl Pipe {
-    fn fill(&self, add: impl FnOnce(&mut Batch)) {
-        add(&mut self.waiting.lock());
+    fn push(&self, delta: Delta<'_>) {
+        match delta {
+            Delta::Reasoning(piece) => self.waiting.lock().reasoning.push_str(piece),
+            Delta::Text(piece) => self.waiting.lock().text.push_str(piece),
+            Delta::Restart | Delta::Queued => {}
+        }
+        self.filled.notify_one();
+    }
+
+    fn close(&self, outcome: Result<Option<gateway::Usage>>) {
+        let mut batch = self.waiting.lock();
+        batch.finish = Some(match outcome {
+            Ok(usage) => {
+                batch.usage = usage.map(Usage::from);
+                Finish { kind: "stop".into(), failure: None }
+            }
+            Err(failure) => Finish {
+                kind: if failure.kind == Kind::Cancelled { "aborted" } else { "error" }.into(),
+                failure: Some(ModelFailure { message: failure.summary(), code: failure.kind.code().into() }),
+            },
+        });
         self.filled.notify_one();
     }
 }
 
-impl Batch {
-    fn push(&mut self, delta: Delta<'_>) {
-        match delta {
-            Delta::Reasoning(piece) => self.reasoning.push_str(piece),
-            Delta::Text(piece) => self.text.push_str(piece),
-            Delta::Restart | Delta::Queued => {}
+impl From<gateway::Usage> for Usage {
+    fn from(usage: gateway::Usage) -> Self {
+        Self {
+            input_tokens: usage.input,
+            cache_read_tokens: usage.cached,
+            output_tokens: usage.output,
+            reasoning_tokens: usage.reasoning,
         }
-    }
-}
-
-fn closing(outcome: Result<Completion>) -> Vec<Value> {
-    let finish = |reason| json!({ "type": "finish", "reason": reason });
-    match outcome {
-        Ok(completion) => {
-            let usage = completion.usage.map(|usage| {
-                json!({ "type": "usage", "usage": {
-                    "inputTokens": usage.input, "cacheReadTokens": usage.cached,
-                    "outputTokens": usage.output, "reasoningTokens": usage.reasoning,
-                }})
-            });
-            usage.into_iter().chain([finish(json!({ "kind": "stop" }))]).collect()
-        }
-        Err(failure) => vec![finish(json!({
-            "kind": if failure.kind == Kind::Cancelled { "aborted" } else { "error" },
-            "failure": { "message": failure.summary(), "code": failure.kind.code() },
-        }))],
     }
 }
 

@@ -1,15 +1,15 @@
-//! The tool and its guidance.
+//! The tool and its guidance. Its arguments and its value are JSON, described by its own schemas.
 
 use std::sync::Arc;
 
 use napi_derive::napi;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::Cancel;
 use super::plugin::Plugin;
-use super::port::{Dispatch, Port};
-use super::{Cancel, from_js, to_js};
-use crate::dsh::brain::PluginState;
-use crate::dsh::tool::{self, Row, guidance, schema};
+use super::port::ParentPort;
+use crate::dsh::plugin::PluginState;
+use crate::dsh::tool::{self, BackgroundMode, guidance, parent, schema};
 use crate::settings::Style;
 
 #[napi]
@@ -17,6 +17,29 @@ pub const TOOL_NAME: &str = tool::NAME;
 
 #[napi]
 pub const BRACES_VARIABLE: &str = tool::BRACES_VARIABLE;
+
+#[napi(object)]
+pub struct ToolRow {
+    pub provider: String,
+    #[napi(ts_type = "'continuable' | 'one-shot'")]
+    pub background_mode: String,
+    pub preset_hints: Vec<String>,
+}
+
+#[napi(object)]
+pub struct Caller {
+    pub id: String,
+    pub ancestors: Vec<String>,
+    pub workspace: Option<String>,
+    pub read_only: bool,
+}
+
+#[napi(object)]
+pub struct Skill {
+    pub name: String,
+    pub description: String,
+    pub content: String,
+}
 
 /// The guidance for an agent whose tool has these parameters.
 #[napi(catch_unwind)]
@@ -28,32 +51,39 @@ pub fn guidance(plugin: &Plugin, parameters: Vec<String>) -> String {
     )
 }
 
-#[napi(ts_return_type = "{ name: string, description: string, content: string }")]
-pub fn skill() -> Value {
-    json!({ "name": guidance::SKILL_NAME, "description": guidance::SKILL_DESCRIPTION, "content": guidance::SKILL })
+#[napi]
+pub fn skill() -> Skill {
+    let (name, description) = (guidance::SKILL_NAME.into(), guidance::SKILL_DESCRIPTION.into());
+    Skill { name, description, content: guidance::SKILL.into() }
 }
 
 #[napi]
 pub struct Tool {
-    brain: Arc<PluginState>,
-    row: Row,
+    plugin: Arc<PluginState>,
+    row: tool::ToolRow,
 }
 
 #[napi]
 impl Tool {
     #[napi(constructor, catch_unwind)]
-    pub fn new(plugin: &Plugin, #[napi(ts_arg_type = "Wire.Row")] row: Value) -> napi::Result<Self> {
-        Ok(Self { brain: Arc::clone(&plugin.0), row: from_js(row)? })
+    pub fn new(plugin: &Plugin, row: ToolRow) -> Self {
+        let ToolRow { provider, background_mode, preset_hints } = row;
+        let background_mode = if background_mode == "continuable" {
+            BackgroundMode::Continuable
+        } else {
+            BackgroundMode::OneShot
+        };
+        Self { plugin: Arc::clone(&plugin.0), row: tool::ToolRow { provider, background_mode, preset_hints } }
     }
 
     #[napi(catch_unwind)]
     pub fn description(&self, inherits_context: bool) -> String {
-        schema::description(&self.brain, &self.row, inherits_context)
+        schema::description(&self.plugin, &self.row, inherits_context)
     }
 
     #[napi(catch_unwind, ts_return_type = "Dsh.JsonSchema")]
     pub fn parameters(&self) -> Value {
-        schema::parameters(&self.brain, &self.row)
+        schema::parameters(&self.plugin, &self.row)
     }
 
     #[napi(ts_return_type = "Dsh.JsonSchema")]
@@ -62,25 +92,22 @@ impl Tool {
     }
 
     #[napi(catch_unwind)]
-    pub fn render(#[napi(ts_arg_type = "unknown")] outcome: Value) -> String {
-        schema::render(&outcome)
+    pub fn render(#[napi(ts_arg_type = "unknown")] outcome: Value) -> napi::Result<String> {
+        Ok(schema::render(&serde_json::from_value(outcome)?))
     }
 
-    #[napi(
-        ts_args_type = "args: unknown, caller: Wire.Caller, port: Wire.Port, cancel: Cancel",
-        ts_return_type = "Promise<unknown>"
-    )]
+    #[napi(ts_return_type = "Promise<unknown>")]
     pub async fn call(
         &self,
-        arguments: Value,
-        caller: Value,
-        port: Dispatch,
+        #[napi(ts_arg_type = "unknown")] args: Value,
+        caller: Caller,
+        port: ParentPort,
         cancel: &Cancel,
     ) -> napi::Result<Value> {
-        let parent = Arc::new(Port::with_tools(port, from_js(caller["tools"].clone())?));
-        Ok(to_js(
-            tool::call(Arc::clone(&self.brain), &self.row, arguments, from_js(caller)?, parent, &cancel.0)
-                .await?,
-        ))
+        let Caller { id, ancestors, workspace, read_only } = caller;
+        let caller = parent::Caller { id, ancestors, workspace, read_only };
+        let outcome =
+            tool::call(Arc::clone(&self.plugin), &self.row, args, caller, Arc::new(port), &cancel.0).await?;
+        Ok(serde_json::to_value(outcome)?)
     }
 }

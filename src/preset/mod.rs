@@ -19,8 +19,7 @@ pub const COMPOSITION_FILE: &str = "agent.cordis.yml";
 pub const METADATA_FILE: &str = "preset.yml";
 
 /// Where presets are found, besides the user's own folder.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Default)]
 pub struct PresetSources {
     /// Folders of the presets that DSH ships.
     pub roots: Vec<PathBuf>,
@@ -28,16 +27,14 @@ pub struct PresetSources {
     pub registered: Vec<Preset>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Preset {
     pub id: String,
     pub name: Option<String>,
-    #[serde(flatten)]
     pub source: Source,
 }
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Debug)]
 pub enum Source {
     Folder(PathBuf),
     Yaml(String),
@@ -147,13 +144,13 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         fs::create_dir(root.path().join("critic")).unwrap();
         fs::write(root.path().join("critic").join(METADATA_FILE), "name: Harsh Critic").unwrap();
-        let shelf = PresetSources { roots: vec![root.path().into()], ..PresetSources::default() };
+        let presets = PresetSources { roots: vec![root.path().into()], ..PresetSources::default() };
 
         for wanted in ["critic", "harsh critic"] {
-            assert_eq!(shelf.find(wanted).unwrap().unwrap().id, "critic");
+            assert_eq!(presets.find(wanted).unwrap().unwrap().id, "critic");
         }
-        assert!(shelf.find("poet").unwrap_err().message.contains("tabbit-brain, critic (Harsh Critic)"));
-        let missing_file = shelf.find("critic").unwrap().unwrap().persona().unwrap_err();
+        assert!(presets.find("poet").unwrap_err().message.contains("tabbit-brain, critic (Harsh Critic)"));
+        let missing_file = presets.find("critic").unwrap().unwrap().persona().unwrap_err();
         assert!(missing_file.help.contains(COMPOSITION_FILE), "{missing_file}");
     }
 }

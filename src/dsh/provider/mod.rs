@@ -1,167 +1,135 @@
-//! The subagent provider: what DSH calls to get a child.
+//! The subagent provider: the front door for DSH's own tools and workflows.
 
+mod structured;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::brain::PluginState;
-use super::brief::{ChildSpec, Overrides, preset_named};
-use super::child::Child;
-use super::roster::{Options, not_isolated};
-use super::structured::Shape;
+use self::structured::OutputSchema;
+use super::plugin::PluginState;
+use super::registry::{Recipient, Sending, not_isolated};
 use crate::engine::answer::Answer;
+use crate::engine::route::RouteOverride;
+use crate::engine::spec::{ChildSpec, Overrides};
+use crate::engine::{Request, TaskNotes};
 use crate::failure::{Failure, Kind, Result};
-use crate::text::units;
+use crate::material::{Material, Task};
 
-/// DSH, as the provider needs it for one child.
+/// The inbox of the one-shot child that the host has created for a run.
 #[async_trait]
-pub trait Host: Send + Sync {
-    /// Creates the child, mounting its preset, and returns its id. A failure rolls the creation back.
-    async fn create(&self, blueprint: &Blueprint<'_>, cancel: &CancellationToken) -> Result<String>;
-    /// Gives the child a message and waits until it is idle.
-    async fn send(&self, message: &str, cancel: &CancellationToken) -> Result<()>;
-    async fn dispose(&self) -> Result<()>;
-    /// Fails if the preset could not be mounted.
-    async fn check_preset(&self, id: &str) -> Result<()>;
+pub trait Inbox: Send + Sync {
+    async fn send(&self, delegation: &str, message: &str) -> Result<()>;
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Request {
+#[derive(Debug, Default)]
+pub struct StartRequest {
+    /// Set when our own tool is the caller. It has made the checks.
+    pub delegation: Option<String>,
     pub parent: String,
     pub label: String,
     pub prompt: String,
     /// How many blocks of the prompt are not text.
-    pub attachments: usize,
+    pub attachments: u32,
     pub workspace: Option<String>,
-    pub parent_depth: u32,
+    pub depth: u32,
     pub max_depth: Option<u32>,
-    pub agent_options: Options,
+    pub route: RouteOverride,
     pub persona: Option<String>,
     pub output_schema: Option<Value>,
+    pub mode: StartMode,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Blueprint<'a> {
-    pub depth: u32,
-    pub options: Options,
-    pub preset: Option<&'a str>,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum StartMode {
+    /// We create the child, and run it.
+    #[default]
+    OneShot,
+    /// DSH does, and hands its result to the caller.
+    Awaited,
+    /// DSH does, and the parent gets a report of each turn.
+    Continuable,
 }
 
-/// A one-shot child that has been created and has not yet been asked.
+/// A request that has passed every check, and whose child is now due.
 pub struct Run {
-    host: Arc<dyn Host>,
-    child: Arc<Child>,
-    message: String,
-    shape: Option<Shape>,
-    cancel: CancellationToken,
-}
-
-impl PluginState {
-    pub async fn start(
-        &self,
-        request: Request,
-        host: Arc<dyn Host>,
-        cancel: &CancellationToken,
-    ) -> Result<Run> {
-        let depth = request.parent_depth.saturating_add(1);
-        if let Some(max) = request.max_depth.filter(|&max| depth > max) {
-            let message = format!("Subagent depth {depth} exceeds maxDepth {max}.");
-            return Err(Failure::new(Kind::Usage, message).help("Do this part yourself."));
-        }
-        if request.attachments > 0 {
-            return Err(Failure::new(Kind::Usage, "Nothing was sent: this child takes text only."));
-        }
-        let shape = request.output_schema.map(Shape::new).transpose()?;
-        let message =
-            shape.as_ref().map_or_else(|| request.prompt.clone(), |shape| shape.request(&request.prompt));
-
-        let settings = self.settings()?;
-        let own_ticket;
-        let (brief, options) = if let Some(expected) = self.roster.expected_by(&request.agent_options) {
-            (expected.brief.clone(), request.agent_options)
-        } else {
-            let (persona, workspace) = (request.persona.as_deref(), request.workspace.as_deref());
-            let brief = self.brief(Overrides { wish: request.agent_options.wish, persona, workspace })?;
-            own_ticket = self.roster.expect(&request.parent, &request.label, brief.clone(), false);
-            (brief, own_ticket.options())
-        };
-        let shares = || vec![("the prompt".into(), units(&message))];
-        brief.budget(&settings).admit(&message, shares, "Send less, or delegate it in parts.")?;
-        self.open(&brief.route, cancel).await?;
-
-        let blueprint = Blueprint { depth, options, preset: brief.preset.as_deref() };
-        let created = host.create(&blueprint, cancel).await;
-        let id = created.inspect_err(|failure| log_setup(brief.preset_id(), None, Some(&failure.message)))?;
-        let Some(child) = self.roster.get(&id) else {
-            host.dispose().await?;
-            return Err(not_isolated());
-        };
-        Ok(Run { host, child, message, shape, cancel: cancel.child_token() })
-    }
-
-    /// DSH composes a continuable child itself, and says nothing here about its route or persona. So this
-    /// checks what the settings call for, unless our own tool has already checked what it called for.
-    pub async fn prepare_continuable(
-        &self,
-        id: String,
-        parent: &str,
-        host: &dyn Host,
-        cancel: &CancellationToken,
-    ) -> Result<()> {
-        if !self.roster.expects_child_of(parent) {
-            let brief = self.brief(Overrides::default())?;
-            check_preset(&brief, host).await?;
-            self.open(&brief.route, cancel).await?;
-        }
-        self.roster.announce(id);
-        Ok(())
-    }
-
-    pub fn brief(&self, overrides: Overrides<'_>) -> Result<ChildSpec> {
-        let settings = self.settings()?;
-        let asked = overrides.persona.and_then(preset_named).unwrap_or(&settings.preset_id);
-        ChildSpec::resolve(&settings, &self.scene().presets, overrides)
-            .inspect_err(|failure| log_setup(asked, None, Some(&failure.message)))
-    }
-}
-
-/// DSH keeps a continuable child on its parent's preset, so a broken one would otherwise go unnoticed.
-pub async fn check_preset(brief: &ChildSpec, host: &dyn Host) -> Result<()> {
-    let Some(preset) = &brief.preset else { return Ok(()) };
-    host.check_preset(preset).await.inspect_err(|failure| log_setup(preset, None, Some(&failure.message)))
-}
-
-/// A child that was never created has no id.
-pub fn log_setup(preset: &str, child: Option<&str>, failure: Option<&str>) {
-    let child = child.unwrap_or("none");
-    match failure {
-        None => tracing::info!(preset, child, "setup OK"),
-        Some(reason) => tracing::warn!(preset, child, reason, "setup FAILED"),
-    }
+    pub delegation: String,
+    pub spec: ChildSpec,
+    plugin: Arc<PluginState>,
+    request: StartRequest,
+    schema: Option<OutputSchema>,
+    /// Set unless the tool holds the delegation.
+    own: Option<(Sending, TaskNotes)>,
 }
 
 impl Run {
-    pub fn id(&self) -> &str {
-        &self.child.id
+    pub async fn prepare(
+        plugin: Arc<PluginState>,
+        mut request: StartRequest,
+        cancel: &CancellationToken,
+    ) -> Result<Self> {
+        if let Some(max) = request.max_depth.filter(|&max| request.depth > max) {
+            let message = format!("Subagent depth {} exceeds maxDepth {max}.", request.depth);
+            return Err(Failure::new(Kind::Usage, message).help("Do this part yourself."));
+        }
+        if let Some(delegation) = request.delegation.take()
+            && let Some(Recipient::NewChild { spec, .. }) = plugin.registry.recipient(&delegation)
+        {
+            return Ok(Self { delegation, spec, plugin, request, schema: None, own: None });
+        }
+        if request.attachments > 0 && request.mode == StartMode::OneShot {
+            return Err(Failure::new(Kind::Usage, "Nothing was sent: this child takes text only."));
+        }
+        let schema = request.output_schema.take().map(OutputSchema::new).transpose()?;
+        if let Some(schema) = &schema {
+            request.prompt = schema.request(&request.prompt);
+        }
+        let (persona, workspace) = (request.persona.as_deref(), request.workspace.as_deref());
+        let spec = plugin.spec(Overrides { route: request.route.clone(), persona, workspace })?;
+        let task = Task::new(&request.prompt, Material::new(plugin.secrets(workspace)));
+        let ask = Request::Ask { task, advice: "Send less, or delegate it in parts." };
+        let plan = plugin.engine()?.plan(ask, &spec).await?;
+        plugin.reach(&spec.route, cancel).await?;
+
+        request.prompt = plan.question().expect("that is what was planned").into();
+        let is_continuable = request.mode == StartMode::Continuable;
+        let to = Recipient::NewChild { spec: spec.clone(), is_continuable };
+        let sending = plugin.registry.send(&request.parent, &request.label, to, Some(plan.notes.clone()));
+        if request.mode == StartMode::Awaited {
+            // The outcome has a caller, though that one hears it from DSH.
+            drop(plugin.registry.outcome(&sending.id));
+        }
+        Ok(Self {
+            delegation: sending.id.clone(),
+            spec,
+            plugin,
+            request,
+            schema,
+            own: Some((sending, plan.notes)),
+        })
     }
 
-    /// The answer, with its JSON value if a shape was asked for.
-    pub async fn result(&self) -> Result<(Answer, Option<Value>)> {
-        let answer = self.ask(&self.message).await?;
-        let Some(shape) = &self.shape else { return Ok((answer, None)) };
-        let problem = match shape.read(&answer.text) {
+    /// Asks the child, which the host has now created. The answer comes with its JSON if a schema was given.
+    pub async fn result(
+        &self,
+        inbox: &dyn Inbox,
+        cancel: &CancellationToken,
+    ) -> Result<(Answer, Option<Value>)> {
+        let answer = self.ask(&self.delegation, &self.request.prompt, inbox, cancel).await?;
+        let Some(schema) = &self.schema else { return Ok((answer, None)) };
+        let problem = match schema.read(&answer.text) {
             Ok(value) => return Ok((answer, Some(value))),
             Err(problem) => problem,
         };
-        let repaired = self.ask(&Shape::repair(&problem)).await?;
-        match shape.read(&repaired.text) {
+        let StartRequest { parent, label, .. } = &self.request;
+        let notes = self.own.as_ref().map(|(_, notes)| notes.clone());
+        let repair = self.plugin.registry.send(parent, label, Recipient::Child(answer.child), notes);
+        let repaired = self.ask(&repair.id, &OutputSchema::repair(&problem), inbox, cancel).await?;
+        match schema.read(&repaired.text) {
             Ok(value) => Ok((repaired, Some(value))),
             Err(problem) => {
                 let message = format!("The answer does not match outputSchema after one repair: {problem}.");
@@ -171,16 +139,26 @@ impl Run {
         }
     }
 
-    pub async fn dispose(&self) -> Result<()> {
-        self.cancel.cancel();
-        self.host.dispose().await
-    }
-
-    async fn ask(&self, message: &str) -> Result<Answer> {
-        if self.cancel.is_cancelled() {
+    async fn ask(
+        &self,
+        delegation: &str,
+        message: &str,
+        inbox: &dyn Inbox,
+        cancel: &CancellationToken,
+    ) -> Result<Answer> {
+        let registry = &self.plugin.registry;
+        if cancel.is_cancelled() {
             return Err(Failure::cancelled());
         }
-        self.host.send(message, &self.cancel).await?;
-        self.child.answer()
+        if !matches!(registry.recipient(delegation), Some(Recipient::Child(_))) {
+            return Err(not_isolated());
+        }
+        let outcome = registry.outcome(delegation);
+        inbox.send(delegation, message).await?;
+        if registry.recipient(delegation).is_some() {
+            return Err(not_isolated());
+        }
+        let notes = self.own.as_ref().map(|(_, notes)| notes.clone()).unwrap_or_default();
+        notes.finish(outcome.await)
     }
 }

@@ -49,21 +49,21 @@ mod tests {
     use serde_json::Value;
 
     use super::*;
-    use crate::dsh::brain::PluginState;
-    use crate::dsh::tool::{BackgroundMode, Row, schema};
+    use crate::dsh::plugin::PluginState;
+    use crate::dsh::tool::{BackgroundMode, ToolRow, schema};
     use crate::text::units;
 
     #[test]
     fn guidance_schema_and_skill_entry_stay_within_4000_characters() {
-        let brain = PluginState::new(Value::Null);
+        let plugin = PluginState::new(Value::Null);
         let preset_hints = vec!["x".repeat(32); 4];
         let row =
-            Row { provider: "tabbit".into(), background_mode: BackgroundMode::Continuable, preset_hints };
+            ToolRow { provider: "tabbit".into(), background_mode: BackgroundMode::Continuable, preset_hints };
         let names: Vec<_> = schema::names(true).iter().map(ToString::to_string).collect();
         let paid = [
             guidance(Style::Aggressive, &names),
-            schema::description(&brain, &row, false),
-            schema::parameters(&brain, &row).to_string(),
+            schema::description(&plugin, &row, false),
+            schema::parameters(&plugin, &row).to_string(),
             schema::output().to_string(),
             SKILL_DESCRIPTION.into(),
         ];

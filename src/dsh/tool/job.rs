@@ -5,57 +5,63 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use super::parent::JobStatus;
-use super::{Call, Done, Outcome};
-use crate::failure::Result;
+use super::parent::{ChildRequest, JobStatus};
+use super::{Call, Done, Outcome, schema};
+use crate::dsh::history::Ending;
+use crate::failure::{Result, spawned};
 
 impl Call {
     pub(super) async fn perform<F>(
         self,
         cancel: &CancellationToken,
-        work: impl FnOnce(Arc<Self>, CancellationToken) -> F + Send + 'static,
+        work: impl FnOnce(Arc<Self>, CancellationToken) -> F,
     ) -> Result<Outcome>
     where
-        F: Future<Output = Result<Done>> + Send,
+        F: Future<Output = Result<Done>> + Send + 'static,
     {
         let call = Arc::new(self);
         // An agent that cannot have a job, or not one more, is better served late than not at all.
         let opened = if call.in_background { call.parent.open_job(&call.label).await.ok() } else { None };
         let Some(job_id) = opened else {
-            return work(call, cancel.clone()).await.map(Outcome::from);
+            return spawned(work(call, cancel.clone())).await.map(Outcome::from);
         };
-        call.brain.threads.open_job(&call.caller.id, &job_id, &call.label);
-        let id = job_id.clone();
-        tokio::spawn(async move {
-            let killed = CancellationToken::new();
-            let mut work = pin!(work(Arc::clone(&call), killed.clone()));
-            let outcome = tokio::select! {
-                outcome = &mut work => outcome,
-                _ = call.parent.job_ended() => {
-                    killed.cancel();
-                    // A draft still has its worktree to remove.
-                    work.await
-                }
-            };
-            call.close_job(id, outcome, killed.is_cancelled()).await;
-        });
+        call.plugin.registry.job_started(&call.caller.id, &job_id, &call.label);
+        let killed = CancellationToken::new();
+        let work = spawned(work(Arc::clone(&call), killed.clone()));
+        tokio::spawn(call.supervise(job_id.clone(), work, killed));
         Ok(Outcome::Background { job_id })
     }
 
-    async fn close_job(&self, id: String, outcome: Result<Done>, was_killed: bool) {
-        let (status, report) = match outcome {
-            Ok(Done { text, receipt: Some(receipt), .. }) => {
-                (JobStatus::Completed, format!("{text}\n\n{receipt}"))
+    pub(super) async fn run_child(
+        &self,
+        request: &ChildRequest,
+        cancel: &CancellationToken,
+    ) -> Result<(String, Ending)> {
+        self.plugin.slots.run(&self.caller.id, || self.parent.run_child(request, cancel), cancel).await
+    }
+
+    async fn supervise(
+        self: Arc<Self>,
+        job: String,
+        work: impl Future<Output = Result<Done>>,
+        killed: CancellationToken,
+    ) {
+        let mut work = pin!(work);
+        let outcome = tokio::select! {
+            outcome = &mut work => outcome,
+            _ = self.parent.job_ended() => {
+                killed.cancel();
+                // A draft still has its copy to remove.
+                work.await
             }
-            Ok(Done { text, .. }) => (JobStatus::Completed, text),
-            Err(failure) if was_killed => (JobStatus::Killed, failure.to_string()),
+        };
+        let (status, output) = match outcome {
+            Ok(done) => (JobStatus::Completed, schema::render(&Outcome::from(done))),
+            Err(failure) if killed.is_cancelled() => (JobStatus::Killed, failure.to_string()),
             Err(failure) => (JobStatus::Failed, format!("Error: {failure}")),
         };
-        // This fails only when DSH is gone, and then nobody is left to tell.
-        let _ = self.parent.close_job(status, &report).await;
-        match status {
-            JobStatus::Killed => self.brain.threads.drop_jobs(&[id]),
-            JobStatus::Completed | JobStatus::Failed => self.brain.threads.finish_job(&id, report),
-        }
+        // This fails only when DSH is gone, and then the registry tells the parent after the restart.
+        let _ = self.parent.close_job(status, &output).await;
+        self.plugin.registry.job_ended(&job, (!matches!(status, JobStatus::Killed)).then_some(&output));
     }
 }

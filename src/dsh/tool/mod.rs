@@ -3,21 +3,21 @@
 mod arguments;
 pub mod guidance;
 mod job;
-mod ordinary;
+mod other_provider;
+mod own_provider;
 pub mod parent;
 pub mod schema;
-mod tabbit;
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use self::arguments::Arguments;
-pub use self::ordinary::BRACES_VARIABLE;
+pub use self::other_provider::BRACES_VARIABLE;
 use self::parent::{Caller, Parent};
-use crate::dsh::brain::PluginState;
+use crate::dsh::plugin::PluginState;
 use crate::engine::answer::Answer;
 use crate::failure::{Failure, Kind, Result, blocking};
 use crate::material::{Material, Task};
@@ -25,17 +25,15 @@ use crate::material::{Material, Task};
 pub const NAME: &str = "subagent_tabbit";
 
 /// One mounting of the tool.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Row {
+#[derive(Clone, Debug)]
+pub struct ToolRow {
     pub provider: String,
     pub background_mode: BackgroundMode,
     /// The presets that the schema names. Empty means the user's first few.
     pub preset_hints: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BackgroundMode {
     /// Background is the default, and the child takes follow-ups.
     Continuable,
@@ -44,12 +42,15 @@ pub enum BackgroundMode {
 }
 
 /// The stock tool's values, and a receipt beside our own child's answer.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Outcome {
     Foreground {
         run_id: String,
-        output: Vec<Value>,
+        output: Vec<Block>,
+        /// Whether the model is shown the output in a frame, as words that are not ours.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        quoted: bool,
         #[serde(skip_serializing_if = "Option::is_none")]
         receipt: Option<String>,
     },
@@ -61,56 +62,64 @@ pub enum Outcome {
     },
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "text")]
+pub struct Block {
+    text: String,
+}
+
 /// One call of the tool.
 struct Call {
-    brain: Arc<PluginState>,
+    plugin: Arc<PluginState>,
     parent: Arc<dyn Parent>,
     caller: Caller,
     label: String,
     in_background: bool,
     background_mode: BackgroundMode,
-    /// What `files` came to, for the receipt.
-    attached: Option<String>,
 }
 
 /// A finished piece of work.
 struct Done {
     child: String,
     text: String,
+    is_quoted: bool,
     receipt: Option<String>,
 }
 
 pub async fn call(
-    brain: Arc<PluginState>,
-    row: &Row,
+    plugin: Arc<PluginState>,
+    row: &ToolRow,
     arguments: Value,
     caller: Caller,
     parent: Arc<dyn Parent>,
     cancel: &CancellationToken,
 ) -> Result<Outcome> {
-    let arguments = Arguments::parse(arguments, &schema::names(row.provider == brain.provider_name))?;
+    let arguments = Arguments::parse(arguments, &schema::names(row.provider == plugin.provider_name))?;
     let provider = arguments.provider.clone().unwrap_or_else(|| row.provider.clone());
-    let is_ours = provider == brain.provider_name;
     let background_mode = row.background_mode;
     let in_background = arguments.run_in_background.unwrap_or(background_mode == BackgroundMode::Continuable);
-    let material = gather(&arguments.files, &caller, &*parent, cancel).await?;
-    let (label, attached) = (arguments.label(), material.note());
-    let call = Call { brain, parent, caller, label, in_background, background_mode, attached };
-    let task = Task::new(&arguments.prompt, material);
-    if is_ours {
-        call.think(arguments, task, cancel).await
-    } else {
-        call.pass_on(provider, arguments, &task, cancel).await
-    }
+    let secrets = plugin.secrets(caller.workspace.as_deref());
+    let label = secrets.mask(&arguments.label()).into_owned();
+    let call = Call { plugin, parent, caller, label, in_background, background_mode };
+    let outcome = async {
+        let material = gather(Material::new(secrets.clone()), &arguments.files, &call, cancel).await?;
+        let task = Task::new(&arguments.prompt, material);
+        if provider == call.plugin.provider_name {
+            call.on_own_provider(arguments, task, cancel).await
+        } else {
+            call.on_other_provider(provider, arguments, &task, cancel).await
+        }
+    };
+    outcome.await.map_err(|failure| failure.masked(&secrets))
 }
 
 async fn gather(
+    mut material: Material,
     files: &[String],
-    caller: &Caller,
-    parent: &dyn Parent,
+    call: &Call,
     cancel: &CancellationToken,
 ) -> Result<Material> {
-    let mut material = Material::default();
+    let Call { caller, parent, .. } = call;
     let mut patterns = Vec::new();
     for file in files {
         let Some(name) = file.strip_prefix("skill:").map(str::trim) else {
@@ -137,13 +146,13 @@ impl Call {
 
 impl From<Answer> for Done {
     fn from(Answer { text, receipt, child }: Answer) -> Self {
-        Self { child, text, receipt: Some(receipt.to_string()) }
+        Self { child, text, is_quoted: true, receipt: Some(receipt.to_string()) }
     }
 }
 
 impl From<Done> for Outcome {
-    fn from(Done { child, text, receipt }: Done) -> Self {
-        Self::Foreground { run_id: child, output: vec![json!({ "type": "text", "text": text })], receipt }
+    fn from(Done { child, text, is_quoted, receipt }: Done) -> Self {
+        Self::Foreground { run_id: child, output: vec![Block { text }], quoted: is_quoted, receipt }
     }
 }
 

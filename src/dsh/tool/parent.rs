@@ -1,25 +1,39 @@
 //! The calling agent, and what the tool asks of DSH on its behalf.
 
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
 use super::usage;
-use crate::dsh::child::Ending;
-use crate::dsh::provider::Host;
-use crate::dsh::roster::Options;
+use crate::dsh::history::{Ending, LogEntry};
 use crate::engine::draft::ParentTools;
+use crate::engine::route::RouteOverride;
 use crate::failure::Result;
 use crate::material::Workspace;
 
+/// A cancelled method returns only when DSH has stopped what it began.
 #[async_trait]
-pub trait Parent: Host + ParentTools {
-    /// Runs a one-shot child to its end, and has it disposed of.
-    async fn run_child(&self, request: &ChildRequest, cancel: &CancellationToken) -> Result<Finished>;
+pub trait Parent: ParentTools {
+    /// Fails if the preset could not be mounted.
+    async fn check_preset(&self, id: &str) -> Result<()>;
+    /// Runs a one-shot child to its end, and returns its id too. Fails as `Busy` if DSH has no room for it.
+    async fn run_child(&self, request: &ChildRequest, cancel: &CancellationToken)
+    -> Result<(String, Ending)>;
     /// Starts a continuable child and returns its id.
     async fn start_child(&self, request: &ChildRequest, cancel: &CancellationToken) -> Result<String>;
-    async fn follow_up(&self, child: &str, message: &str, cancel: &CancellationToken) -> Result<()>;
+    /// Returns once the message is in the child's inbox.
+    async fn follow_up(
+        &self,
+        delegation: &str,
+        child: &str,
+        message: &str,
+        cancel: &CancellationToken,
+    ) -> Result<()>;
+    /// Has the registry cancel a delegation, on the thread that can carry out its commands.
+    async fn cancel(&self, delegation: &str) -> Result<()>;
     async fn interrupt(&self, child: &str) -> Result<()>;
+    /// The log of one of the caller's children, live or stored.
+    async fn child_log(&self, child: &str) -> Result<Vec<LogEntry>>;
     async fn skill(&self, name: &str, cancel: &CancellationToken) -> Result<Option<String>>;
     /// Makes this call a DSH job and returns its id.
     async fn open_job(&self, label: &str) -> Result<String>;
@@ -28,8 +42,7 @@ pub trait Parent: Host + ParentTools {
     async fn close_job(&self, status: JobStatus, output: &str) -> Result<()>;
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug)]
 pub struct Caller {
     pub id: String,
     /// The sessions that delegated to it, root first.
@@ -39,39 +52,26 @@ pub struct Caller {
 }
 
 /// DSH's subagent request.
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Default)]
 pub struct ChildRequest {
+    /// Set for a child of our own provider.
+    pub delegation: Option<String>,
     pub provider: String,
     pub label: String,
     pub prompt: String,
-    pub max_depth: u32,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub agent_options: Option<Options>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    pub route: Option<RouteOverride>,
     pub persona: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub tool_filter: Option<ToolFilter>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ToolFilter {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub allow: Option<Vec<String>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub deny: Option<Vec<String>>,
 }
 
-#[derive(Debug, Deserialize)]
-pub struct Finished {
-    pub child: String,
-    #[serde(flatten)]
-    pub ending: Ending,
-}
-
-#[derive(Clone, Copy, Debug, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug)]
 pub enum JobStatus {
     Completed,
     Failed,
@@ -83,13 +83,5 @@ impl Caller {
         let unknown =
             || usage("This agent has no workspace to find paths in.").help("Put the text in `prompt`.");
         Workspace::open(self.workspace.as_ref().ok_or_else(unknown)?.as_ref())
-    }
-}
-
-impl ChildRequest {
-    /// With the stock tool's depth limit and no overrides.
-    pub fn new(provider: String, label: &str, prompt: String) -> Self {
-        let label = label.into();
-        Self { provider, label, prompt, max_depth: 3, agent_options: None, persona: None, tool_filter: None }
     }
 }

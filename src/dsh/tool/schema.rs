@@ -2,9 +2,10 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{BackgroundMode, Row};
-use crate::dsh::brain::PluginState;
+use super::{BackgroundMode, Block, Outcome, ToolRow};
+use crate::dsh::plugin::PluginState;
 use crate::preset::BUILT_IN;
+use crate::text::quote;
 
 const MAX_HINTS: usize = 4;
 const MAX_HINT_CHARS: usize = 32;
@@ -16,8 +17,8 @@ pub fn names(is_ours: bool) -> Vec<&'static str> {
     [&shared, own].concat()
 }
 
-pub fn description(brain: &PluginState, row: &Row, inherits_context: bool) -> String {
-    let child = if row.provider == brain.provider_name {
+pub fn description(plugin: &PluginState, row: &ToolRow, inherits_context: bool) -> String {
+    let child = if row.provider == plugin.provider_name {
         "Give a reasoning task to a second model. It has no tools and sees only what you send."
     } else if inherits_context {
         "Delegate a task to a subagent that sees this conversation's completed turns. You get its result, not its steps."
@@ -33,42 +34,41 @@ pub fn description(brain: &PluginState, row: &Row, inherits_context: bool) -> St
     format!("{child} {mode}")
 }
 
-pub fn parameters(brain: &PluginState, row: &Row) -> Value {
-    let names = names(row.provider == brain.provider_name);
+pub fn parameters(plugin: &PluginState, row: &ToolRow) -> Value {
+    let names = names(row.provider == plugin.provider_name);
     let properties: Map<_, _> =
-        names.into_iter().map(|name| (name.into(), parameter(name, brain, row))).collect();
+        names.into_iter().map(|name| (name.into(), parameter(name, plugin, row))).collect();
     json!({ "type": "object", "properties": properties, "required": ["description", "prompt"] })
 }
 
-/// The shape of [`super::Outcome`].
+/// The shape of [`Outcome`].
 pub fn output() -> Value {
     let text = json!({ "type": "string" });
     json!({
         "type": "object",
         "properties": {
             "kind": { "type": "string", "enum": ["foreground", "continuable", "background"] },
-            "runId": text, "output": { "type": "array" }, "receipt": text, "subagentId": text, "jobId": text,
+            "runId": text, "output": { "type": "array" }, "quoted": { "type": "boolean" },
+            "receipt": text, "subagentId": text, "jobId": text,
         },
         "required": ["kind"],
         "additionalProperties": false,
     })
 }
 
-/// An [`super::Outcome`] as the model reads it.
-pub fn render(outcome: &Value) -> String {
-    let field = |pointer| outcome.pointer(pointer).and_then(Value::as_str);
-    match (field("/subagentId"), field("/jobId")) {
-        (Some(child), _) => format!("started subagent {child}"),
-        (_, Some(job)) => format!("started background subagent job {job}"),
-        _ => [field("/output/0/text"), field("/receipt")]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join("\n\n"),
+/// An outcome as the model reads it.
+pub fn render(outcome: &Outcome) -> String {
+    match outcome {
+        Outcome::Continuable { subagent_id } => format!("started subagent {subagent_id}"),
+        Outcome::Background { job_id } => format!("started background subagent job {job_id}"),
+        Outcome::Foreground { output, quoted, receipt, .. } => {
+            let texts = output.iter().map(|Block { text }| if *quoted { quote(text) } else { text.clone() });
+            texts.chain(receipt.clone()).collect::<Vec<_>>().join("\n\n")
+        }
     }
 }
 
-fn parameter(name: &str, brain: &PluginState, row: &Row) -> Value {
+fn parameter(name: &str, plugin: &PluginState, row: &ToolRow) -> Value {
     let text = |description: &str| json!({ "type": "string", "description": description });
     let flag = |description: &str| json!({ "type": "boolean", "description": description });
     let strings = json!({ "type": "array", "items": { "type": "string" } });
@@ -85,7 +85,7 @@ fn parameter(name: &str, brain: &PluginState, row: &Row) -> Value {
             list("Attach instead of retyping: workspace paths, src/a.rs:10-80, folders, globs, skill:<name>.")
         }
         "model" => text("Another model: id or provider/id."),
-        "persona" => text(&format!("System prompt: text or @preset:<id>{}.", hints(brain, row))),
+        "persona" => text(&format!("System prompt: text or @preset:<id>{}.", hints(plugin, row))),
         "split" => flag("Read material over the input limit in parts, then merge."),
         "subagent_id" => text("Follow up with this background child."),
         "write_to" => list("Workspace files that it writes whole, so you need not."),
@@ -100,11 +100,11 @@ fn parameter(name: &str, brain: &PluginState, row: &Row) -> Value {
     }
 }
 
-fn hints(brain: &PluginState, row: &Row) -> String {
+fn hints(plugin: &PluginState, row: &ToolRow) -> String {
     let mut ids = row.preset_hints.clone();
     if ids.is_empty() {
-        let scene = brain.scene();
-        let users = scene.presets.users().map(|preset| preset.id);
+        let host = plugin.host();
+        let users = host.presets.users().map(|preset| preset.id);
         ids.extend(users.filter(|id| id != BUILT_IN && id.len() <= MAX_HINT_CHARS).take(MAX_HINTS));
     }
     if ids.is_empty() { String::new() } else { format!(" ({})", ids.join(", ")) }

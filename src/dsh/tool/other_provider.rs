@@ -3,11 +3,11 @@
 use tokio_util::sync::CancellationToken;
 
 use super::arguments::Arguments;
-use super::parent::{ChildRequest, Finished};
+use super::parent::ChildRequest;
 use super::{Call, Done, Outcome, usage};
-use crate::dsh::brief::preset_named;
-use crate::dsh::roster::Options;
-use crate::dsh::route::RouteOverride;
+use crate::engine::TaskNotes;
+use crate::engine::route::RouteOverride;
+use crate::engine::spec::preset_named;
 use crate::failure::Result;
 use crate::material::Task;
 use crate::preset::BUILT_IN_PERSONA;
@@ -16,23 +16,27 @@ use crate::preset::BUILT_IN_PERSONA;
 pub const BRACES_VARIABLE: &str = "tabbit_braces";
 
 impl Call {
-    pub(super) async fn pass_on(
+    pub(super) async fn on_other_provider(
         self,
         provider: String,
         arguments: Arguments,
         task: &Task,
         cancel: &CancellationToken,
     ) -> Result<Outcome> {
-        let scene = self.brain.scene();
-        let is_provider = |name: &str| scene.model_providers.iter().any(|provider| provider == name);
-        let wish = arguments.model.map(|model| RouteOverride::parse(&model, is_provider));
+        let (host, notes) = (self.plugin.host(), TaskNotes::of(task));
         let request = ChildRequest {
-            agent_options: wish.map(|wish| Options { wish, ticket: None }),
-            persona: arguments.persona.map(|persona| self.template(&persona)).transpose()?,
+            delegation: None,
+            provider,
+            label: self.label.clone(),
+            prompt: task.message(),
+            route: arguments.model.map(|model| RouteOverride::parse(&model, |name| host.has_provider(name))),
+            persona: arguments
+                .persona
+                .map(|persona| self.template(&notes.secrets.mask(&persona)))
+                .transpose()?,
             tool_filter: arguments.tool_filter,
-            ..ChildRequest::new(provider, &self.label, task.message())
         };
-        if (request.persona.is_some() || request.tool_filter.is_some()) && scene.ignores_overrides {
+        if (request.persona.is_some() || request.tool_filter.is_some()) && host.ignores_overrides {
             let refusal = usage("This DSH would ignore `persona` and `toolFilter` on its own subagents.");
             return Err(refusal.help("Leave them out."));
         }
@@ -41,10 +45,16 @@ impl Call {
             return Ok(Outcome::Continuable { subagent_id });
         }
         self.perform(cancel, |call, cancel| async move {
-            let Finished { child, ending } = call.parent.run_child(&request, &cancel).await?;
+            let (child, ending) = call.run_child(&request, &cancel).await?;
             // A child with tools may have done its work without a word.
-            let text = if ending.reason == "completed" { ending.text } else { ending.judge()? };
-            Ok(Done { child, text, receipt: call.attached.as_ref().map(|note| format!("[{note}]")) })
+            let text = if ending.is_completed() { ending.text } else { ending.into_text()? };
+            let notes = notes.for_receipt().join(" · ");
+            Ok(Done {
+                child,
+                text,
+                is_quoted: false,
+                receipt: (!notes.is_empty()).then(|| format!("[{notes}]")),
+            })
         })
         .await
     }
@@ -54,7 +64,7 @@ impl Call {
         let Some(name) = preset_named(persona) else {
             return Ok(persona.replace("{{", &format!("{{{{{BRACES_VARIABLE}}}}}")));
         };
-        match self.brain.scene().presets.find(name)? {
+        match self.plugin.host().presets.find(name)? {
             Some(preset) => {
                 preset.persona()?.ok_or_else(|| usage(format!("The preset \"{name}\" has no persona.")))
             }

@@ -8,13 +8,13 @@ use crate::failure::{Failure, Kind, Result};
 /// Enough for one repair, and bounded so that the repair fits the input limit.
 const MAX_PROBLEMS: usize = 5;
 
-pub struct Shape {
+pub struct OutputSchema {
     schema: Value,
     validator: Schemas,
     root: SchemaIndex,
 }
 
-impl Shape {
+impl OutputSchema {
     pub fn new(schema: Value) -> Result<Self> {
         const NAME: &str = "urn:tabbit:output";
         let invalid =
@@ -66,7 +66,7 @@ mod tests {
     use super::*;
 
     fn read(reply: &str) -> Result<Value, String> {
-        Shape::new(json!({ "type": "object", "properties": { "n": { "type": "integer" } } }))
+        OutputSchema::new(json!({ "type": "object", "properties": { "n": { "type": "integer" } } }))
             .unwrap()
             .read(reply)
     }

@@ -1,7 +1,5 @@
 //! Who a child is: its route and its persona.
 
-use serde::Serialize;
-
 use super::route::{Route, RouteOverride};
 use crate::engine::budget::Budget;
 use crate::failure::Result;
@@ -10,7 +8,7 @@ use crate::settings::Settings;
 
 const PRESET_PREFIX: &str = "@preset:";
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct ChildSpec {
     pub route: Route,
     /// The child's whole system prompt.
@@ -22,7 +20,7 @@ pub struct ChildSpec {
 /// What a caller may say about a child. The settings supply the rest.
 #[derive(Default)]
 pub struct Overrides<'a> {
-    pub wish: RouteOverride,
+    pub route: RouteOverride,
     /// Text, or `@preset:<id or display name>`.
     pub persona: Option<&'a str>,
     /// What a preset's `{{cwd}}` stands for.
@@ -30,10 +28,10 @@ pub struct Overrides<'a> {
 }
 
 impl ChildSpec {
-    pub fn resolve(settings: &Settings, shelf: &PresetSources, overrides: Overrides<'_>) -> Result<Self> {
-        let route = Route::choose(settings, overrides.wish);
+    pub fn resolve(settings: &Settings, presets: &PresetSources, overrides: Overrides<'_>) -> Result<Self> {
+        let route = Route::choose(settings, overrides.route);
         let named = overrides.persona.and_then(preset_named);
-        let preset = shelf.find(named.unwrap_or(&settings.preset_id)).map_err(|unknown| match named {
+        let preset = presets.find(named.unwrap_or(&settings.preset_id)).map_err(|unknown| match named {
             Some(_) => unknown,
             None => unknown.help("Set presetId to one of them."),
         })?;

@@ -1,0 +1,280 @@
+//! One live child: the messages in its inbox, and the one that it is answering.
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use super::{Command, Delegation, Recipient, Registry, State, TurnRecord};
+use crate::dsh::history::{ChildMessage, Ending, is_from_caller};
+use crate::engine::TaskNotes;
+use crate::engine::answer::{Answer, Receipt};
+use crate::engine::spec::ChildSpec;
+use crate::engine::turn::Turn;
+use crate::failure::{Failure, Kind, Result};
+use crate::secrets::Filter;
+
+pub struct Child {
+    parent: String,
+    label: String,
+    spec: ChildSpec,
+    is_continuable: bool,
+    /// With DSH's id of each message, oldest first.
+    queue: Vec<(String, Delegation)>,
+    turn: Option<ActiveTurn>,
+    /// Messages that have left the queue. Some hosts put one back in the inbox, and it must not be sent again.
+    spent: HashSet<String>,
+    /// Why DSH last failed to give a message its turn.
+    obstacle: Option<Failure>,
+    /// Whether it was woken and has taken no message since. Waking it again would loop.
+    is_stuck: bool,
+}
+
+struct ActiveTurn {
+    delegation: Delegation,
+    started: Instant,
+    receipt: Receipt,
+    /// Until the model adapter takes it.
+    request: Option<Turn>,
+    /// Our own result. DSH's log keeps only a failure's words.
+    reply: Option<Result<Answer>>,
+}
+
+/// What becomes of the messages that DSH has claimed for a step. Any not named here are dropped.
+#[derive(Default)]
+pub struct Admission {
+    /// The one that this turn answers, masked; or why it is refused, which keeps it out of the history.
+    pub taken: Option<Result<ChildMessage>>,
+    /// Those that go back to the inbox, since each answer needs a turn of its own.
+    pub deferred: Vec<String>,
+}
+
+impl Registry {
+    /// DSH has created an agent while sending this delegation. Returns its spec if it is the child that was due.
+    pub fn created(&self, id: &str, parent: &str, delegation: &str) -> Option<ChildSpec> {
+        let mut state = self.0.lock();
+        let (to, delegation) = state.sending.get_mut(delegation).filter(|(_, sent)| sent.parent == parent)?;
+        let Recipient::NewChild { spec, is_continuable } = to.clone() else { return None };
+        *to = Recipient::Child(id.into());
+        let child = Child::new(parent, &delegation.label, spec.clone(), is_continuable);
+        state.children.insert(id.into(), child);
+        Some(spec)
+    }
+
+    pub fn resumed(&self, id: &str, parent: &str, label: &str, spec: ChildSpec) {
+        self.0.lock().children.insert(id.into(), Child::new(parent, label, spec, true));
+    }
+
+    /// A message has entered a child's inbox, perhaps while `delegation` was being sent. Returns whether it
+    /// is that one.
+    pub fn queued(&self, child: &str, message: &str, source: &str, delegation: Option<&str>) -> bool {
+        let mut state = self.0.lock();
+        let before = state.sending.len();
+        state.enqueue(child, message, source, delegation);
+        state.sending.len() < before
+    }
+
+    /// Starts a turn on the oldest of the claimed messages. `prepare` makes its request.
+    /// `new_filter` is for a message that has been through none.
+    pub fn admit(
+        &self,
+        id: &str,
+        mut claimed: Vec<ChildMessage>,
+        new_filter: impl FnOnce() -> Filter,
+        prepare: impl FnOnce(&ChildSpec, &ChildMessage, &Filter) -> Result<Turn>,
+    ) -> Admission {
+        let mut state = self.0.lock();
+        // An inbox that DSH restored from its log has not been announced.
+        for message in &claimed {
+            state.enqueue(id, &message.id, &message.source, None);
+        }
+        let Some(child) = state.children.get_mut(id) else { return Admission::default() };
+        let place = |message: &ChildMessage| child.queue.iter().position(|(queued, _)| *queued == message.id);
+        claimed.retain(|message| place(message).is_some());
+        claimed.sort_by_key(place);
+        let first = claimed.first().and_then(place).filter(|_| child.turn.is_none());
+        let taken = first.map(|at| child.begin(at, claimed.remove(0), new_filter, prepare));
+        Admission { taken, deferred: claimed.into_iter().map(|message| message.id).collect() }
+    }
+
+    /// The admitted request, once, with the id to give its reply under.
+    pub fn take_request(&self, child: &str) -> Option<(String, Turn)> {
+        let mut state = self.0.lock();
+        let turn = state.children.get_mut(child)?.turn.as_mut()?;
+        Some((turn.delegation.id.clone(), turn.request.take()?))
+    }
+
+    pub fn replied(&self, child: &str, delegation: &str, reply: Result<Answer>) {
+        let mut state = self.0.lock();
+        let turn = state.children.get_mut(child).and_then(|child| child.turn.as_mut());
+        if let Some(turn) = turn.filter(|turn| turn.delegation.id == delegation) {
+            turn.reply = Some(reply);
+        }
+    }
+
+    /// DSH reports an error in the child. If that keeps it from logging the turn's end, this is all we learn.
+    pub fn failed(&self, child: &str, error: &str) {
+        if let Some(child) = self.0.lock().children.get_mut(child) {
+            let message = format!("DSH could not finish the child's turn: {}.", error.trim_end_matches('.'));
+            child.obstacle = Some(Failure::new(Kind::Host, message));
+        }
+    }
+
+    pub fn turn_ended(&self, id: &str, ending: Ending) {
+        let mut state = self.0.lock();
+        let Some(child) = state.children.get_mut(id) else { return };
+        child.obstacle = ending.failure();
+        let Some(mut turn) = child.turn.take() else { return };
+        let outcome = match turn.reply.take() {
+            Some(Ok(answer)) if ending.is_completed() => Ok(answer),
+            Some(Err(failure)) if failure.kind != Kind::Cancelled => Err(failure),
+            _ => ending.into_text().map(|text| Answer { text, receipt: turn.receipt(), child: id.into() }),
+        };
+        state.conclude(id, turn, outcome);
+    }
+
+    /// The child has stopped, with these messages in its inbox. Whatever it has lost fails, and the rest go on.
+    pub fn child_idle(&self, id: &str, inbox: &[String]) {
+        let mut state = self.0.lock();
+        let Some(child) = state.children.get_mut(id) else { return };
+        let cause = child.obstacle.take().unwrap_or_else(|| {
+            Failure::new(Kind::Host, "DSH or one of its hooks dropped the message.").help("Send it again.")
+        });
+        let goes_on: &[String] = if child.is_stuck { &[] } else { inbox };
+        state.fail_all_but(id, goes_on, &cause);
+
+        let State { children, commands, .. } = &mut *state;
+        let child = children.get_mut(id).expect("it was there a moment ago");
+        let spent = inbox.iter().filter(|message| child.spent.contains(*message));
+        commands
+            .extend(spent.map(|message| Command::Withdraw { agent: id.into(), message: message.clone() }));
+        // After a turn that failed or was stopped, DSH would leave them waiting for ever.
+        child.is_stuck = !child.queue.is_empty();
+        commands.extend(child.is_stuck.then(|| Command::Wake { agent: id.into() }));
+    }
+}
+
+impl State {
+    fn enqueue(&mut self, id: &str, message: &str, source: &str, delegation: Option<&str>) {
+        let Some(child) = self.children.get_mut(id) else { return };
+        let is_known =
+            child.spent.contains(message) || child.queue.iter().any(|(queued, _)| queued == message);
+        if is_known || !is_from_caller(source) {
+            return;
+        }
+        let is_for_child =
+            |sent: &&str| matches!(self.sending.get(*sent), Some((Recipient::Child(to), _)) if to == id);
+        let delegation = match delegation.filter(is_for_child).and_then(|sent| self.sending.remove(sent)) {
+            Some((_, delegation)) => delegation,
+            None => Delegation::new(&child.parent, &child.label),
+        };
+        if delegation.callers.is_empty() {
+            self.reports.open_turn(&delegation.id, &delegation.parent, id, &delegation.label);
+        }
+        if child.is_continuable {
+            self.reports.speak_for(id, &child.parent);
+        }
+        child.queue.push((message.into(), delegation));
+    }
+
+    pub(super) fn cancel_in_child(&mut self, delegation: &str) {
+        for (id, child) in &mut self.children {
+            let agent = id.clone();
+            if child.turn.as_ref().is_some_and(|turn| turn.delegation.id == delegation) {
+                return self.commands.push(Command::Interrupt { agent });
+            }
+            if let Some(at) = child.queue.iter().position(|(_, queued)| queued.id == delegation) {
+                let (message, cancelled) = child.dequeue(at);
+                self.commands.push(Command::Withdraw { agent, message });
+                return self.finish(cancelled, Err(Failure::cancelled()));
+            }
+        }
+    }
+
+    pub(super) fn remove_child(&mut self, id: &str) {
+        self.fail_all_but(id, &[], &Failure::cancelled());
+        self.children.remove(id);
+    }
+
+    /// Fails the child's turn, and each queued message that is not `kept`.
+    fn fail_all_but(&mut self, id: &str, kept: &[String], cause: &Failure) {
+        let Some(child) = self.children.get_mut(id) else { return };
+        let lost: Vec<_> = child.queue.extract_if(.., |(message, _)| !kept.contains(message)).collect();
+        child.spent.extend(lost.iter().map(|(message, _)| message.clone()));
+        if let Some(mut turn) = child.turn.take() {
+            let failure = match turn.reply.take() {
+                Some(Ok(answer)) => cause.clone().partial(answer.text),
+                Some(Err(failure)) if failure.kind != Kind::Cancelled => failure,
+                _ => cause.clone(),
+            };
+            self.conclude(id, turn, Err(failure));
+        }
+        for (_, delegation) in lost {
+            self.finish(delegation, Err(cause.clone()));
+        }
+    }
+
+    fn conclude(&mut self, id: &str, turn: ActiveTurn, outcome: Result<Answer>) {
+        let spec = &self.children[id].spec;
+        let failure = outcome.as_ref().err();
+        let record = TurnRecord {
+            label: turn.delegation.label.clone(),
+            preset: spec.preset_id().into(),
+            route: spec.route.clone(),
+            receipt: turn.receipt(),
+            failure: failure.map(|failure| failure.message.clone()),
+        };
+        self.record(id, record, failure);
+        self.finish(turn.delegation, outcome);
+    }
+}
+
+impl Child {
+    fn new(parent: &str, label: &str, spec: ChildSpec, is_continuable: bool) -> Self {
+        Self {
+            parent: parent.into(),
+            label: label.into(),
+            spec,
+            is_continuable,
+            queue: Vec::new(),
+            turn: None,
+            spent: HashSet::new(),
+            obstacle: None,
+            is_stuck: false,
+        }
+    }
+
+    fn dequeue(&mut self, at: usize) -> (String, Delegation) {
+        let (message, delegation) = self.queue.remove(at);
+        self.spent.insert(message.clone());
+        self.is_stuck = false;
+        (message, delegation)
+    }
+
+    fn begin(
+        &mut self,
+        at: usize,
+        mut message: ChildMessage,
+        new_filter: impl FnOnce() -> Filter,
+        prepare: impl FnOnce(&ChildSpec, &ChildMessage, &Filter) -> Result<Turn>,
+    ) -> Result<ChildMessage> {
+        let (_, mut delegation) = self.dequeue(at);
+        let notes =
+            delegation.notes.get_or_insert_with(|| TaskNotes { attached: None, secrets: new_filter() });
+        message.text = notes.secrets.mask(&message.text).into_owned();
+        let request = prepare(&self.spec, &message, &notes.secrets);
+        let refusal = request.as_ref().err().cloned();
+        self.turn = Some(ActiveTurn {
+            delegation,
+            started: Instant::now(),
+            receipt: request.as_ref().map(|turn| turn.receipt().clone()).unwrap_or_default(),
+            request: request.ok(),
+            reply: refusal.clone().map(Err),
+        });
+        refusal.map_or(Ok(message), Err)
+    }
+}
+
+impl ActiveTurn {
+    fn receipt(&self) -> Receipt {
+        Receipt { elapsed: self.started.elapsed(), ..self.receipt.clone() }
+    }
+}

@@ -1,0 +1,195 @@
+//! Our children, and every message that awaits an answer. docs/architecture.md has the diagram.
+//!
+//! A [`Delegation`] is one message on its way to a child. It is moved, never copied, from `sending` to a child's
+//! queue to that child's turn, and is consumed by `finish`, so it gets one outcome. That goes to the callers who
+//! wait for it or, if there are none, becomes a report for the parent.
+//!
+//! The host tells the registry what DSH did, and then carries out [`Registry::take_commands`] before anything
+//! else can happen. Only methods that the host calls issue commands.
+
+mod child;
+mod reports;
+#[cfg(test)]
+mod tests;
+mod wording;
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+
+pub use self::child::Admission;
+use self::child::Child;
+use self::reports::Reports;
+pub use self::reports::{Notice, ParentFacts};
+use crate::engine::TaskNotes;
+use crate::engine::answer::{Answer, Receipt};
+use crate::engine::route::Route;
+use crate::engine::spec::ChildSpec;
+use crate::failure::{Failure, Kind, Result};
+use crate::fingerprint::random_id;
+
+const MAX_RECENT: usize = 10;
+
+#[derive(Clone, Default)]
+pub struct Registry(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    /// By their own ids, until DSH has put them in a child's inbox.
+    sending: HashMap<String, (Recipient, Delegation)>,
+    children: HashMap<String, Child>,
+    reports: Reports,
+    /// Newest first.
+    recent: VecDeque<TurnRecord>,
+    commands: Vec<Command>,
+}
+
+/// What the host must do to DSH.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Command {
+    /// Puts a notice in an inbox. With `wake`, an idle agent starts a turn for it.
+    Post { agent: String, notice: Notice, wake: bool },
+    /// Takes a message out of an inbox, if it is there.
+    Withdraw { agent: String, message: String },
+    /// Starts an idle agent on what its inbox holds.
+    Wake { agent: String },
+    /// Stops a turn, and keeps the inbox.
+    Interrupt { agent: String },
+}
+
+#[derive(Clone)]
+pub enum Recipient {
+    /// A continuable child takes follow-ups, and DSH tells its parent whenever it settles.
+    NewChild {
+        spec: ChildSpec,
+        is_continuable: bool,
+    },
+    Child(String),
+}
+
+struct Delegation {
+    id: String,
+    parent: String,
+    label: String,
+    /// `None` for a message that did not come through the engine, such as one typed on the child's page.
+    notes: Option<TaskNotes>,
+    callers: Vec<oneshot::Sender<Result<Answer>>>,
+}
+
+/// The sender's hold on a delegation. Dropping it forgets one that DSH has not taken.
+pub struct Sending {
+    pub id: String,
+    registry: Registry,
+}
+
+/// One finished turn, for `/tabbit status`.
+#[derive(Clone, Debug)]
+pub struct TurnRecord {
+    pub label: String,
+    pub preset: String,
+    pub route: Route,
+    pub receipt: Receipt,
+    pub failure: Option<String>,
+}
+
+impl Registry {
+    /// Call before DSH is given the message: the child may answer before DSH has replied.
+    pub fn send(&self, parent: &str, label: &str, to: Recipient, notes: Option<TaskNotes>) -> Sending {
+        let delegation = Delegation { notes, ..Delegation::new(parent, label) };
+        let id = delegation.id.clone();
+        self.0.lock().sending.insert(id.clone(), (to, delegation));
+        Sending { id, registry: self.clone() }
+    }
+
+    /// Where a delegation is going, until DSH has taken it.
+    pub fn recipient(&self, delegation: &str) -> Option<Recipient> {
+        self.0.lock().sending.get(delegation).map(|(to, _)| to.clone())
+    }
+
+    /// The outcome of a delegation that DSH has not yet taken. It then comes here, and not in a report.
+    pub fn outcome(&self, delegation: &str) -> impl Future<Output = Result<Answer>> + use<> {
+        let (caller, outcome) = oneshot::channel();
+        if let Some((_, delegation)) = self.0.lock().sending.get_mut(delegation) {
+            delegation.callers.push(caller);
+        }
+        async { outcome.await.unwrap_or_else(|_| Err(not_isolated())) }
+    }
+
+    /// Ends this delegation wherever it has got to, and no other.
+    pub fn cancel(&self, delegation: &str) {
+        let mut state = self.0.lock();
+        match state.sending.remove(delegation) {
+            Some((_, unsent)) => state.finish(unsent, Err(Failure::cancelled())),
+            None => state.cancel_in_child(delegation),
+        }
+    }
+
+    /// DSH has disposed of an agent, which may be a child of ours or a parent.
+    pub fn disposed(&self, agent: &str) {
+        let mut state = self.0.lock();
+        state.remove_child(agent);
+        state.reports.forget_parent(agent);
+    }
+
+    pub fn take_commands(&self) -> Vec<Command> {
+        std::mem::take(&mut self.0.lock().commands)
+    }
+
+    /// Newest first.
+    pub fn recent(&self) -> Vec<TurnRecord> {
+        self.0.lock().recent.iter().cloned().collect()
+    }
+}
+
+impl State {
+    fn finish(&mut self, delegation: Delegation, outcome: Result<Answer>) {
+        let Delegation { id, notes, callers, .. } = delegation;
+        if callers.is_empty() {
+            let post = self.reports.finish_turn(&id, &notes.unwrap_or_default().finish(outcome));
+            return self.commands.extend(post);
+        }
+        for caller in callers {
+            // A caller that has left was cancelled, and has been told so.
+            let _ = caller.send(outcome.clone());
+        }
+    }
+
+    fn record(&mut self, child: &str, record: TurnRecord, failure: Option<&Failure>) {
+        tracing::info!(
+            child,
+            sent = record.receipt.sent,
+            ms = record.receipt.elapsed.as_millis(),
+            outcome = failure.map_or("answered", |failure| failure.kind.code()),
+            children = self.children.len(),
+            owed = self.sending.len() + self.reports.len(),
+            "turn ended"
+        );
+        self.recent.push_front(record);
+        self.recent.truncate(MAX_RECENT);
+    }
+}
+
+impl Delegation {
+    fn new(parent: &str, label: &str) -> Self {
+        Self { id: random_id(), parent: parent.into(), label: label.into(), notes: None, callers: Vec::new() }
+    }
+}
+
+impl Sending {
+    /// Whether the message has reached the inbox of a child that we isolated.
+    pub fn is_taken(&self) -> bool {
+        !self.registry.0.lock().sending.contains_key(&self.id)
+    }
+}
+
+impl Drop for Sending {
+    fn drop(&mut self) {
+        self.registry.0.lock().sending.remove(&self.id);
+    }
+}
+
+pub fn not_isolated() -> Failure {
+    Failure::new(Kind::Host, "DSH did not let the plugin isolate the child.").help("Update dsh-tabbit-brain.")
+}

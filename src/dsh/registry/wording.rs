@@ -1,0 +1,71 @@
+//! The notices that a parent reads about its background work.
+
+use std::borrow::Cow;
+use std::io;
+use std::path::PathBuf;
+
+use super::reports::Work;
+use crate::engine::answer::Answer;
+use crate::failure::{Kind, Result};
+use crate::text::{figure, quote};
+
+/// DSH's own cap on a tool's result.
+const MAX_BYTES: usize = 50_000;
+/// Room for the heading, and for saying where the rest is.
+const MARGIN: usize = 1_000;
+/// The context lists this many delegations and counts the rest.
+const MAX_LISTED: usize = 6;
+const RESUME: &str = "To resume it, send \"Continue\" with its id as `subagent_id`.";
+
+pub fn heading(work: &Work, label: &str, ending: &str) -> String {
+    match work {
+        Work::Child(id) => format!("Background subagent {id} ({label}) {ending}."),
+        Work::Job(id) => format!("Job {id} ({label}) {ending}."),
+    }
+}
+
+/// How a turn ended, and the rest of its report.
+pub fn turn(outcome: &Result<Answer>) -> (&'static str, String) {
+    match outcome {
+        Ok(answer) => ("finished", format!("{}\n\n{}", quote(&answer.text), answer.receipt)),
+        Err(failure) if failure.kind == Kind::Cancelled => {
+            ("was stopped before it finished", format!("Error: {}", failure.clone().help(RESUME)))
+        }
+        Err(failure) => ("failed before it finished", format!("Error: {failure}")),
+    }
+}
+
+pub fn interrupted(work: &Work, label: &str) -> String {
+    let advice = match work {
+        Work::Child(_) => RESUME,
+        Work::Job(_) => "The job is gone. To resume it, make the same call again.",
+    };
+    format!("{}\n{advice}", heading(work, label, "was interrupted when DSH stopped"))
+}
+
+/// The start and the end of a text that is too long, once `save` has kept all of it.
+pub fn capped(text: &str, save: impl FnOnce() -> io::Result<PathBuf>) -> Cow<'_, str> {
+    if text.len() <= MAX_BYTES - MARGIN {
+        return text.into();
+    }
+    let Ok(file) = save() else { return text.into() };
+    let half = MAX_BYTES / 2 - MARGIN;
+    let (end, resume) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
+    let (left_out, file) = (figure(resume - end), file.display());
+    let gap = format!("[tabbit: {left_out} bytes are left out here. The whole text is saved as {file}]");
+    format!("{}\n{gap}\n{}", &text[..end], &text[resume..]).into()
+}
+
+pub fn line(work: &Work, label: &str, status: &str) -> String {
+    let (Work::Child(id) | Work::Job(id)) = work;
+    format!("- {id} ({label}): {status}")
+}
+
+/// `None` if the parent has been shown all that it would list.
+pub fn summary(mut lines: Vec<String>, shown: &str) -> Option<String> {
+    lines.dedup();
+    let (listed, rest) = lines.split_at(lines.len().min(MAX_LISTED));
+    let more = if rest.is_empty() { String::new() } else { format!("\n- and {} more", rest.len()) };
+    let is_news = listed.iter().any(|line| !shown.contains(line));
+    is_news.then(|| format!("Open delegations:\n{}{more}", listed.join("\n")))
+}
