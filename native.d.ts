@@ -1,7 +1,7 @@
 // Generated from src/node/ by `npm run build`.
 export as namespace Native
-export type Operation<I, O> = (input: I, id: number) => Promise<[error: string | null, output: Output<O>]>
-export type Output<O> = [O] extends [undefined] ? unknown : O | undefined
+export type Callback<I, O> = (input: I, id: number) => Promise<[error: string | null, output?: O]>
+export type Operation<I, O> = Callback<I, [O] extends [undefined] ? unknown : O>
 
 /** An `AbortSignal`'s counterpart. */
 export declare class Cancel {

@@ -1,4 +1,4 @@
-// Promises 3 and 4 as the parent meets them: every answer and every failure arrives, whole.
+// Every answer and every failure reaches the parent, whole.
 import assert from 'node:assert/strict'
 import { join } from 'node:path'
 import { test } from 'node:test'
@@ -35,10 +35,10 @@ test('headless waits for every background child, and hears answers and errors al
 
   assert.equal((await exited).code, 0)
   const { text } = home.parent.requests.at(-1)
-  assert.match(text, /A late answer\.\n\n\[tabbit: /)
+  assert.match(text, /<answer>\nA late answer\.\n<\/answer>\n\n\[tabbit: /)
   assert.match(
     text,
-    /failed before it finished\.\nError: .*Quota spent.*\n\nPartial text, not a whole answer:\nHalf an ans/,
+    /failed before it finished\.\nError: .*Quota spent.*\n\nPartial text, not a whole answer:\n<answer>\nHalf an ans/,
   )
   assert.equal(home.gateway.requests.length, 2)
 })
@@ -128,7 +128,10 @@ test('in the web UI', async (t) => {
     const broken = (_, reply) => reply.json(502, { error: { message: 'Upstream broke' } })
     assert.match(await outcome(inForeground('Fail.'), broken), /^Error: .*Upstream broke/)
     assert.equal(gateway.requests.length, before + 1)
-    assert.match(await outcome(inForeground('Fail.'), failMidway), /^Error: .*Quota spent.*Half an ans$/s)
+    assert.match(
+      await outcome(inForeground('Fail.'), failMidway),
+      /^Error: .*Quota spent.*Half an ans\n<\/answer>$/s,
+    )
   })
 
   await t.test('cancelling the parent closes its child’s socket and spares a sibling', async () => {
@@ -141,9 +144,13 @@ test('in the web UI', async (t) => {
     await session.prompt()
     const cancelled = await gateway.request(before + 1)
     await session.cancel()
-    await cancelled.closed
+    await until(() => cancelled.isClosed, 'the request to be closed')
+    assert.equal(gateway.requests[before].isClosed, false)
     releaseSibling()
-    await parent.heard('The sibling’s answer.')
+    assert.match(
+      (await parent.heard('The sibling’s answer.')).text,
+      /\(A task\) finished\.\n<answer>\nThe sibling/,
+    )
     await session.idle()
   })
 
@@ -157,8 +164,9 @@ test('in the web UI', async (t) => {
     }
     parent.script.push(inBackground('Go on for ever.'), interrupt)
     await session.prompt()
-    await parent.heard('cancelled.\n\nPartial text, not a whole answer:\nSo far')
-    await gateway.requests.at(-1).closed
+    const { text } = await parent.heard('was stopped before it finished')
+    assert.match(text, /cancelled\. To resume it, .*\n\nPartial text, not a whole answer:\n<answer>\nSo far/)
+    await until(() => gateway.requests.at(-1).isClosed, 'the request to be closed')
   })
 })
 
@@ -167,7 +175,7 @@ test('an answer outlives a turn that is cancelled just as it takes the answer in
   const canceller = `let seen = 0
     export function apply(ctx) {
       ctx.on('agent/pre-step', async ({ agent, messages, signal }, next) => {
-        const attempt = messages.some(({ source }) => source.kind === 'subagent-settled') && ++seen
+        const attempt = messages.some(({ content }) => content[0].text?.startsWith('Background subagent')) && ++seen
         const decision = attempt === 1 ? undefined : await next()
         if (attempt === 1 || attempt === 2) agent.cancel({ kind: 'user' }, { keepInbox: true })
         signal.throwIfAborted()
@@ -185,7 +193,10 @@ test('an answer outlives a turn that is cancelled just as it takes the answer in
 
   const cancelled = (await session.history()).filter(({ data }) => data.reason?.kind === 'aborted')
   assert.equal(cancelled.length, 2)
-  assert.equal(home.parent.requests.at(-1).text.match(/The child’s answer\.\n\n\[tabbit: /g)?.length, 1)
+  assert.equal(
+    home.parent.requests.at(-1).text.match(/The child’s answer\.\n<\/answer>\n\n\[tabbit: /g)?.length,
+    1,
+  )
 })
 
 test('a DSH workflow gets structured output, after one repair at most', async (t) => {

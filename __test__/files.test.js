@@ -3,7 +3,16 @@ import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import test from 'node:test'
 import { pathToFileURL } from 'node:url'
-import { call, createHome, say, startDesks, tabbit, temporaryFolder, writeFiles } from './support/index.js'
+import {
+  call,
+  createHome,
+  say,
+  startDesks,
+  tabbit,
+  temporaryFolder,
+  until,
+  writeFiles,
+} from './support/index.js'
 
 const LIMIT = 19_000
 const numbered = (lines, text = 'line') =>
@@ -28,7 +37,7 @@ test('files and splits', async (t) => {
   await t.test('paths, ranges and skills follow the prompt verbatim, under their names', async () => {
     const { use } = await desk({ files: FILES })
     const result = await use(tabbit({ files: ['src/a.js', 'notes.md:2-3', 'skill:style'] }))
-    assert.match(result, /^The child’s answer\.\n\n\[tabbit: .* · 3 files attached\]$/)
+    assert.match(result, /^<answer>\nThe child’s answer\.\n<\/answer>\n\n\[tabbit: .* · 3 files attached\]$/)
     assert.equal(
       gateway.requests[0].last,
       [
@@ -105,7 +114,9 @@ test('files and splits', async (t) => {
       assert.equal(pieces.map((piece) => piece[3]).join(''), sent.join(''))
       assert.match(
         result,
-        new RegExp(`^Merged\\.\\n\\n.* read in ${pieces.length} parts · 1 file attached\\]$`),
+        new RegExp(
+          `^<answer>\\nMerged\\.\\n</answer>\\n\\n.* read in ${pieces.length} parts · 1 file attached\\]$`,
+        ),
       )
       assert.ok(gateway.requests.length > pieces.length + 1, 'the answers were merged in rounds')
       for (const { text, last, tools } of gateway.requests) {
@@ -136,17 +147,20 @@ test('files and splits', async (t) => {
   })
 
   await t.test('job_kill closes every request of a split', async () => {
-    const { session } = await desk({ files: large, answer: () => {} })
+    const { session, use } = await desk({ files: large, answer: () => {} })
+    let job_id
     parent.script.push(
       tabbit({ files: ['large.txt'], split: true, run_in_background: true }),
       async ({ toolResults }) => {
         await gateway.request(2)
-        return call('job_kill', { job_id: toolResults[0].split(' ').at(-1) })
+        job_id = toolResults[0].split(' ').at(-1)
+        return call('job_kill', { job_id })
       },
     )
     await session.ask()
-    await Promise.all(gateway.requests.map(({ closed }) => closed))
+    await until(() => gateway.requests.every(({ isClosed }) => isClosed), 'every request to be closed')
     assert.equal(gateway.requests.length, 3)
+    assert.match(await use(call('job_output', { job_id, wait: true })), /status: killed/)
   })
 
   await t.test('an agent without job tools gets the answer of a background split at once', async () => {

@@ -60,7 +60,7 @@ test('in the web UI', async (t) => {
         followUp(inForeground, 'Three.', { files: ['notes.txt'] }),
       )
       assert.deepEqual(text.match(/Re: \w+/g), ['Re: One', 'Re: Two', 'Re: Three'])
-      assert.match(toolResults[2], /^Re: Three.*1 file attached\]$/s)
+      assert.match(toolResults[2], /^<answer>\nRe: Three.*1 file attached\]$/s)
       assert.equal(text.match(/1 file attached/g).length, 2)
       assert.match(gateway.requests.at(-1).last, /notes\.txt.*The notes\./s)
       assert.equal(new Set(gateway.requests.map(conversationOf)).size, 1)

@@ -1,4 +1,4 @@
-// Promises 1 and 2: the child's request is clean, and goes where the settings say.
+// The child's request is clean, and goes where the settings say.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import {
@@ -33,9 +33,12 @@ test('in headless, a clean child answers in the foreground and in the background
   }
   const { text, toolResults } = home.parent.requests.at(-1)
   assert.match(text, /Workspace rules/)
-  assert.match(toolResults[0], new RegExp(`^First answer\\.\n\n${RECEIPT.source}$`))
-  assert.match(text, new RegExp(`Second answer\\.\n\n${RECEIPT.source}`))
-  assert.ok(home.parent.titleRequests.every(({ text }) => !text.includes(TASK)))
+  assert.match(toolResults[0], new RegExp(`^<answer>\nFirst answer\\.\n</answer>\n\n${RECEIPT.source}$`))
+  assert.match(text, new RegExp(`Second answer\\.\n</answer>\n\n${RECEIPT.source}`))
+  assert.deepEqual(
+    home.parent.titleRequests.map(({ text }) => text.includes(TASK)),
+    [false],
+  )
 })
 
 test('in the web UI, every preset gets a clean child', async (t) => {
@@ -118,7 +121,10 @@ test('another agentProvider gets the same isolation, and the gateway is left alo
   assert.equal(other.requests.length, 2)
   for (const request of other.requests) assertClean(request, [TASK], { model: 'their-model' })
   assert.deepEqual([...home.gateway.requests, ...home.gateway.probes], [])
-  assert.match(home.parent.requests[1].last, /^From the other provider\.\n\n\[tabbit: mine\/their-model · /)
+  assert.match(
+    home.parent.requests[1].last,
+    /^<answer>\nFrom the other provider\.\n<\/answer>\n\n\[tabbit: mine\/their-model · /,
+  )
 })
 
 test('the user’s own provider named tabbit-local keeps working beside ours', async (t) => {

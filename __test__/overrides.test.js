@@ -47,7 +47,7 @@ test('per-call overrides', async (t) => {
     await session.ask()
     const [, child, after] = parent.requests
     assert.deepEqual([child.body.model, child.text, child.tools], ['deepseek-v4-pro', 'Think.\nDo it.', []])
-    assert.match(after.last, /^From DSH\.\n\n\[tabbit: .*deepseek-v4-pro/)
+    assert.match(after.last, /^<answer>\nFrom DSH\.\n<\/answer>\n\n\[tabbit: .*deepseek-v4-pro/)
     assert.deepEqual(models(), [])
   })
 

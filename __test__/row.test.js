@@ -99,7 +99,10 @@ test('the tool row on other providers', async (t) => {
   await t.test('provider picks another back end for one call', async () => {
     const use = await conversation()
     assert.match((await use(delegate('our_spawn', { provider: 'fork' }))).child.text, /An earlier turn\./)
-    assert.match((await use(delegate('our_spawn', { provider: 'tabbit' }))).result, /^The child’s answer\./)
+    assert.match(
+      (await use(delegate('our_spawn', { provider: 'tabbit' }))).result,
+      /^<answer>\nThe child’s answer\./,
+    )
     assert.deepEqual(gateway.requests[0].tools, [])
     const { result } = await use(delegate('our_spawn', { provider: 'nope' }))
     assert.match(result, /^Error: DSH has no subagent provider "nope"\. It has: .*spawn/)

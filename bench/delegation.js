@@ -14,7 +14,7 @@ export default async function (t) {
     gateway.answer = stream(deltas)
     const contender = (tool) => async (round) => {
       const { ms, results, session } = await perform(Array.from({ length: width }, () => tool(prompt)))
-      assert.ok(results.length === width && results.every((result) => result.startsWith(deltas[0])))
+      assert.ok(results.length === width && results.every((result) => result.includes(deltas[0])))
       if (round === 0) assert.equal((await session.children()).length, width)
       gateway.requests.length = 0
       return ms

@@ -6,8 +6,8 @@ const running = new Map()
 /**
  * It never rejects: a failure goes back as text.
  * @template I, O
- * @param {(input: I, signal: AbortSignal) => Native.Output<O> | Promise<Native.Output<O>>} work
- * @returns {Native.Operation<I, O>}
+ * @param {(input: I, signal: AbortSignal) => O | Promise<O>} work
+ * @returns {Native.Callback<I, O>}
  */
 export const operation = (work) => async (input, id) => {
   const controller = new AbortController()
@@ -15,7 +15,7 @@ export const operation = (work) => async (input, id) => {
   try {
     return [null, await work(input, controller.signal)]
   } catch (error) {
-    return [messageOf(error), /** @type {Native.Output<O>} */ (undefined)]
+    return [messageOf(error), undefined]
   } finally {
     running.delete(id)
   }

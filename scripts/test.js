@@ -5,6 +5,9 @@ import { root } from './lib/project.js'
 import { main, run } from './lib/run.js'
 import { setUp } from './lib/template.js'
 
+/** For any one test, with its subtests. The longest makes a release build. */
+const TIME_LIMIT_MS = 20 * 60_000
+
 await main(async () => {
   const { values, positionals: files } = parseArgs({
     options: {
@@ -21,5 +24,9 @@ await main(async () => {
   const filter = values.grep ? [`--test-name-pattern=${values.grep}`] : []
   if (values.skip) filter.push(`--test-skip-pattern=${values.skip}`)
   const suites = files.length > 0 ? files : ['__test__/**/*.test.js']
-  await run(node, ['--test', '--test-reporter=spec', ...filter, ...suites], { cwd: root, stdio: 'inherit' })
+  await run(
+    node,
+    ['--test', '--test-reporter=spec', `--test-timeout=${TIME_LIMIT_MS}`, ...filter, ...suites],
+    { cwd: root, stdio: 'inherit' },
+  )
 })

@@ -20,6 +20,9 @@ export async function readChatRequest(incoming, response) {
     tools: (body.tools ?? []).map((tool) => tool.function.name),
     toolResults: said('tool'),
     closed,
+    get isClosed() {
+      return response.closed
+    },
   }
 }
 

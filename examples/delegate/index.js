@@ -31,13 +31,14 @@ async function delegate(ctx, prompt) {
     meta: { cwd: process.cwd() },
     agentOptions: { provider, model },
   })
-  /** @type {{ isError: boolean, content: { text?: string }[] }} */
-  const { isError, content } = await ctx.tools.execute({
+  /** @type {{ isError: boolean, content: { text?: string }[], value: any }} */
+  const { isError, content, value } = await ctx.tools.execute({
     callId: randomUUID(),
     name: 'subagent_tabbit',
     arguments: { description: 'One delegation', prompt, run_in_background: false },
     agent,
     signal: new AbortController().signal,
   })
-  return { isError, text: content.map((block) => block.text ?? '').join('\n') }
+  // `content` is framed for a model to read, and `value` is not.
+  return { isError, text: isError ? `${content[0].text}` : `${value.output[0].text}\n\n${value.receipt}` }
 }

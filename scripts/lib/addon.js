@@ -61,8 +61,8 @@ async function writeTypes(typeDefDir) {
   const { generateTypeDef } = await import('@napi-rs/cli')
   const dtsHeader = `// Generated from src/node/ by \`npm run build\`.
 export as namespace Native
-export type Operation<I, O> = (input: I, id: number) => Promise<[error: string | null, output: Output<O>]>
-export type Output<O> = [O] extends [undefined] ? unknown : O | undefined
+export type Callback<I, O> = (input: I, id: number) => Promise<[error: string | null, output?: O]>
+export type Operation<I, O> = Callback<I, [O] extends [undefined] ? unknown : O>
 `
   const { dts } = await generateTypeDef({ typeDefDir, cwd: root, dtsHeader, constEnum: false })
   writeFileSync(join(root, 'native.d.ts'), dts || `${dtsHeader}export {}\n`)

@@ -56,7 +56,6 @@ struct FakeChild {
     is_running: bool,
     inbox: VecDeque<String>,
     turn: Option<String>,
-    is_aborted: bool,
 }
 
 pub struct FakeHost {
@@ -149,7 +148,7 @@ impl FakeHost {
         let (delegation, _) = self.registry.take_request(id).unwrap();
         let answer = Answer { text: format!("Re {text}"), ..Answer::default() };
         let failure = Failure::new(Kind::NoAnswer, format!("No answer to {text}"));
-        match if std::mem::take(&mut child.is_aborted) { TurnEnd::Interrupted } else { end } {
+        match if self.interrupted.contains(&text) { TurnEnd::Interrupted } else { end } {
             TurnEnd::Answer => {
                 self.registry.replied(id, &delegation, Ok(answer.clone()));
                 self.close_turn(at, "completed", &answer.text);
@@ -265,16 +264,14 @@ impl FakeHost {
                     self.inbox.push(notice);
                 }
                 Command::Withdraw { agent, message } if agent == PARENT => {
-                    self.inbox.retain(|one| one.id != message)
+                    self.inbox.retain(|one| one.id != message);
                 }
                 Command::Withdraw { agent, message } => {
-                    self.children[child(&agent)].inbox.retain(|id| *id != message)
+                    self.children[child(&agent)].inbox.retain(|id| *id != message);
                 }
                 Command::Wake { agent } => self.children[child(&agent)].is_running = true,
                 Command::Interrupt { agent } => {
-                    let child = &mut self.children[child(&agent)];
-                    child.is_aborted = true;
-                    self.interrupted.extend(child.turn.clone());
+                    self.interrupted.extend(self.children[child(&agent)].turn.clone())
                 }
             }
         }
