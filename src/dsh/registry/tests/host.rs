@@ -271,7 +271,7 @@ impl FakeHost {
                 }
                 Command::Wake { agent } => self.children[child(&agent)].is_running = true,
                 Command::Interrupt { agent } => {
-                    self.interrupted.extend(self.children[child(&agent)].turn.clone())
+                    self.interrupted.extend(self.children[child(&agent)].turn.clone());
                 }
             }
         }
