@@ -133,7 +133,7 @@ impl State {
     /// A short text of plain words is spared the search of a large workspace.
     fn read_sources_for(&mut self, text: &str) {
         if self.reach.is_none() {
-            sources::add_users(&mut self.known);
+            sources::add_personal(&mut self.known);
         }
         let is_plain = text.len() <= SHORT_TEXT_BYTES && !text.split_whitespace().any(value::stands_out);
         let reach = if is_plain { Reach::Near } else { Reach::Everywhere };

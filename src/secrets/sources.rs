@@ -1,10 +1,10 @@
 //! The values that we can know: DSH's credentials, the environment's secrets, and credential files.
 
 use std::collections::HashSet;
-use std::env;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::{env, iter};
 
 use encoding_rs_io::DecodeReaderBytes;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
@@ -19,23 +19,21 @@ const SHORTEST_PLAIN_PASSWORD: usize = 8;
 const URL_RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// The environment, and the three files that DSH takes credentials from.
-pub fn add_users(known: &mut Known) {
+pub fn add_personal(known: &mut Known) {
     let variables: Vec<_> = env::vars_os().collect();
-    let variables: Vec<_> =
-        variables.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?))).collect();
-    add_settings(known, &variables, |name, value| {
-        if is_secret_variable(name, value) { secrecy(name).max(Secrecy::Related) } else { Secrecy::None }
-    });
+    let variables = variables.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
+    let (secret, public): (Vec<_>, Vec<_>) =
+        variables.partition(|(name, value)| is_secret_variable(name, value));
+    let mut settings: Vec<_> = public.into_iter().map(|(_, value)| (Secrecy::None, value)).collect();
+    for (name, value) in secret {
+        settings.extend(judged(name, value, secrecy(name)));
+        settings.extend(shaped(value));
+    }
+    add_settings(known, &settings);
 
     let home = paths::dsh_home();
     if let Some(store) = read(&home.join(".credentials.yaml")) {
-        // A credential's name is a variable's. Newer releases keep records beside them.
-        let is_credential = |name: &str| !name.contains(char::is_lowercase);
-        add_text(
-            known,
-            &store,
-            |name, _| if is_credential(name) { Secrecy::Password } else { secrecy(name) },
-        );
+        add_text(known, &store, secrecy_in_store);
     }
     add_file(known, &home.join(".env"));
     add_file(known, Path::new(".env"));
@@ -93,10 +91,15 @@ fn secrecy_among_credentials(name: &str, value: &str) -> Secrecy {
     }
 }
 
-fn add_text(known: &mut Known, text: &str, judge: impl Fn(&str, &str) -> Secrecy) {
-    let settings: Vec<_> = text.lines().flat_map(settings_in).collect();
-    add_settings(known, &settings, judge);
-    add_shapes(known, text);
+/// DSH names each credential as a variable. Newer releases keep records beside them.
+fn secrecy_in_store(name: &str, _value: &str) -> Secrecy {
+    if name.contains(char::is_lowercase) { secrecy(name) } else { Secrecy::Password }
+}
+
+fn add_text(known: &mut Known, text: &str, judge: fn(&str, &str) -> Secrecy) {
+    let settings = text.lines().flat_map(settings_in);
+    let settings = settings.flat_map(|(name, value)| judged(name, value, judge(name, value)));
+    add_settings(known, &settings.chain(shaped(text)).collect::<Vec<_>>());
     // A certificate is as random as a key, and is public.
     if !text.contains("-----BEGIN CERTIFICATE") {
         let words = text.split(|c: char| c.is_whitespace() || "\"'`,;:=\\".contains(c));
@@ -108,35 +111,36 @@ fn add_text(known: &mut Known, text: &str, judge: impl Fn(&str, &str) -> Secrecy
     }
 }
 
-fn add_settings(known: &mut Known, settings: &[(&str, &str)], judge: impl Fn(&str, &str) -> Secrecy) {
-    for (_, address) in settings.iter().filter(|(name, _)| is_hook(name)) {
-        let path = address.split_once("://").and_then(|(_, rest)| Some(&rest[rest.find('/')?..]));
-        known.add(path.filter(|path| value::is_decorated(path)).unwrap_or_default());
-    }
-    let judged: Vec<_> = settings.iter().map(|&(name, value)| (judge(name, value), value)).collect();
+/// A setting's value and, if that is a hook's address, its path.
+fn judged<'a>(
+    name: &str,
+    value: &'a str,
+    secrecy: Secrecy,
+) -> impl Iterator<Item = (Secrecy, &'a str)> + use<'a> {
+    let path = value.split_once("://").and_then(|(_, rest)| Some(&rest[rest.find('/')?..]));
+    let hook = path.filter(|path| is_hook(name) && value::is_decorated(path));
+    iter::once((secrecy, value)).chain(hook.map(|path| (Secrecy::Password, path)))
+}
+
+/// What would be masked where it stands. Once known, it is also found alone or shortened.
+fn shaped(text: &str) -> impl Iterator<Item = (Secrecy, &str)> {
+    let found = shapes::find(text).into_iter().map(|finding| &text[finding.range]);
+    found.chain(shapes::url_passwords(text)).map(|secret| (Secrecy::Password, secret))
+}
+
+fn add_settings(known: &mut Known, settings: &[(Secrecy, &str)]) {
     // A plain word that also names the user or the database is all over the project.
     let public: HashSet<_> =
-        judged.iter().filter(|(secrecy, _)| *secrecy == Secrecy::None).map(|(_, value)| *value).collect();
-    for (secrecy, value) in judged {
+        settings.iter().filter(|(secrecy, _)| *secrecy == Secrecy::None).map(|(_, value)| *value).collect();
+    for &(secrecy, value) in settings {
         let is_secret = match secrecy {
-            Secrecy::None => continue,
+            Secrecy::None => false,
             Secrecy::Related => value::is_generated(value),
             Secrecy::Key | Secrecy::Password => !public.contains(value) || value::is_decorated(value),
         };
         if is_secret {
             add_value(known, value);
-        }
-        add_shapes(known, value);
-    }
-}
-
-/// Adds what would be masked anyway, so that it is also found alone or shortened.
-fn add_shapes(known: &mut Known, text: &str) {
-    for finding in shapes::find(text) {
-        let secret = &text[finding.range];
-        if value::is_decorated(secret) || secret.len() >= 12 {
-            add_value(known, secret);
-            add_value(known, &percent_decode_str(secret).decode_utf8_lossy());
+            add_value(known, &percent_decode_str(value).decode_utf8_lossy());
         }
     }
 }

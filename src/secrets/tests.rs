@@ -232,6 +232,10 @@ fn values_are_known_from_credential_files_of_every_format() {
         ("a/credentials.json", r#"{"id":7,"auth":{"password":"qu\"ote77"}}"#),
         ("a/.npmrc", "//registry.test/:_authToken=abc-123-def\n"),
         ("a/.netrc", "machine a.test login ann password marzipan\n"),
+        (
+            "a/.envrc",
+            "export MQ=amqp://app:nougatine@mq\nexport PASS='$tr0ngest'\nHOOK=https://a.test/T0K3N/x9\n",
+        ),
         ("a/.pgpass", "db:5432:app:ann:liquorice\n"),
     ]);
     let filter = filter_in(&root);
@@ -245,6 +249,9 @@ fn values_are_known_from_credential_files_of_every_format() {
         "abc-123-def",
         "marzipan",
         "liquorice",
+        "nougatine",
+        "$tr0ngest",
+        "/T0K3N/x9",
     ];
     for secret in values.into_iter().chain(parts) {
         assert_eq!(shown(&filter, &format!("got <{secret}>")), "got <#>", "{secret}");

@@ -123,8 +123,12 @@ pub fn has_alphabet(value: &str) -> bool {
     value.as_bytes().windows(8).any(|run| run.windows(2).all(|pair| pair[0].wrapping_add(1) == pair[1]))
 }
 
+/// Whether it calls itself an example, and has no number of its own that says otherwise.
 pub fn is_example(value: &str) -> bool {
-    !is_generated(value) && (value.contains("...") || words(value).any(|word| is_listed(word, EXAMPLE_WORDS)))
+    let has_own_number =
+        words(value).any(|word| word.len() >= 2 && word.starts_with(char::is_numeric) && !is_counting(word));
+    let says_so = value.contains("...") || words(value).any(|word| is_listed(word, EXAMPLE_WORDS));
+    says_so && !has_own_number && !is_generated(value)
 }
 
 /// Whether it is made of stock words alone: `postgres`, `my-secret-key`, `********`.
@@ -135,7 +139,11 @@ pub fn is_stock(value: &str) -> bool {
 
 /// Whether it is stock words and counting, as tests have it: `pass4321`, `12345678`.
 pub fn is_stock_with_counting(value: &str) -> bool {
-    value.is_ascii() && words(value).all(|word| is_stock(word) || "01234567890 9876543210".contains(word))
+    value.is_ascii() && words(value).all(|word| is_stock(word) || is_counting(word))
+}
+
+fn is_counting(word: &str) -> bool {
+    "01234567890 9876543210".contains(word)
 }
 
 pub fn has_stock_word(value: &str) -> bool {
@@ -147,7 +155,7 @@ pub fn is_reference(value: &str) -> bool {
     let is_name = |name: &str| {
         name.starts_with(|c: char| !c.is_ascii_digit())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || "_:.".contains(c))
-            && !is_random(name)
+            && !(name.contains(char::is_lowercase) && is_decorated(name))
     };
     let is_enclosed = |(open, close)| value.starts_with(open) && value.ends_with(close);
     [('<', '>'), ('{', '}'), ('[', ']'), ('%', '%')].into_iter().any(is_enclosed)

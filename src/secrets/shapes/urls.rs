@@ -67,7 +67,9 @@ pub fn url_passwords(text: &str) -> impl Iterator<Item = &str> {
         } else if value::is_generated(user) && (password.is_empty() || password == "x-oauth-basic") {
             Some(user)
         } else {
-            Some(password).filter(|password| !password.is_empty())
+            // Sample set-ups give the user and the password one plain word.
+            Some(password)
+                .filter(|&password| !password.is_empty() && (password != user || value::is_decorated(user)))
         }
     })
 }
