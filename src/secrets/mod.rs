@@ -20,11 +20,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use files::is_credential;
-pub use names::is_secret_variable;
+pub use names::{is_secret_variable, looks_like_key};
 use parking_lot::Mutex;
 pub use placeholder::UnknownPlaceholder;
 pub use shapes::holds_private_key;
-pub use value::looks_like_key;
 
 use self::known::Known;
 use self::placeholder::Placeholders;

@@ -19,8 +19,9 @@ pub const STEMS: [&str; 12] = [
 ];
 
 /// Names that are not one identifier.
-pub const PHRASES: [(&str, Secrecy); 4] = [
+pub const PHRASES: [(&str, Secrecy); 5] = [
     ("identified by", Secrecy::Password),
+    ("&sig", Secrecy::Key),
     ("密码", Secrecy::Password),
     ("密钥", Secrecy::Key),
     ("令牌", Secrecy::Key),
@@ -117,4 +118,16 @@ pub fn is_secret_variable(name: &str, value: &str) -> bool {
         && (secrecy(name) > Secrecy::None
             || shapes::is_token(value)
             || shapes::url_passwords(value).next().is_some())
+}
+
+/// Whether what was typed for the name of a variable is rather the key that belongs in it.
+pub fn looks_like_key(typed: &str) -> bool {
+    let has_digits = |text: &str| text.matches(char::is_numeric).count() >= 3;
+    let is_mixed_case = typed.contains(char::is_lowercase) && typed.contains(char::is_uppercase);
+    let is_scrambled = |stretch: &str| value::words(stretch).count() * 5 > stretch.len() * 2;
+    shapes::is_token(typed)
+        || (typed.len() >= 16 && is_mixed_case && has_digits(typed))
+        || typed
+            .split('_')
+            .any(|stretch| stretch.len() >= 16 && (has_digits(stretch) || is_scrambled(stretch)))
 }

@@ -1,10 +1,10 @@
 //! The values that we can know: DSH's credentials, the environment's secrets, and credential files.
 
 use std::collections::HashSet;
+use std::env;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use std::{env, iter};
 
 use encoding_rs_io::DecodeReaderBytes;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
@@ -26,7 +26,8 @@ pub fn add_personal(known: &mut Known) {
         variables.partition(|(name, value)| is_secret_variable(name, value));
     let mut settings: Vec<_> = public.into_iter().map(|(_, value)| (Secrecy::None, value)).collect();
     for (name, value) in secret {
-        settings.extend(judged(name, value, secrecy(name)));
+        add_hook(known, name, value);
+        settings.push((secrecy(name), value));
         settings.extend(shaped(value));
     }
     add_settings(known, &settings);
@@ -97,9 +98,12 @@ fn secrecy_in_store(name: &str, _value: &str) -> Secrecy {
 }
 
 fn add_text(known: &mut Known, text: &str, judge: fn(&str, &str) -> Secrecy) {
-    let settings = text.lines().flat_map(settings_in);
-    let settings = settings.flat_map(|(name, value)| judged(name, value, judge(name, value)));
-    add_settings(known, &settings.chain(shaped(text)).collect::<Vec<_>>());
+    let mut settings: Vec<_> = shaped(text).collect();
+    for (name, value) in text.lines().flat_map(settings_in) {
+        add_hook(known, name, value);
+        settings.push((judge(name, value), value));
+    }
+    add_settings(known, &settings);
     // A certificate is as random as a key, and is public.
     if !text.contains("-----BEGIN CERTIFICATE") {
         let words = text.split(|c: char| c.is_whitespace() || "\"'`,;:=\\".contains(c));
@@ -111,15 +115,15 @@ fn add_text(known: &mut Known, text: &str, judge: fn(&str, &str) -> Secrecy) {
     }
 }
 
-/// A setting's value and, if that is a hook's address, its path.
-fn judged<'a>(
-    name: &str,
-    value: &'a str,
-    secrecy: Secrecy,
-) -> impl Iterator<Item = (Secrecy, &'a str)> + use<'a> {
-    let path = value.split_once("://").and_then(|(_, rest)| Some(&rest[rest.find('/')?..]));
-    let hook = path.filter(|path| is_hook(name) && value::is_decorated(path));
-    iter::once((secrecy, value)).chain(hook.map(|path| (Secrecy::Password, path)))
+/// The path of a hook's address is its key.
+fn add_hook(known: &mut Known, name: &str, address: &str) {
+    if let Some((_, rest)) = address.split_once("://")
+        && let Some(path) = rest.find('/').map(|start| &rest[start..])
+        && is_hook(name)
+        && value::is_decorated(path)
+    {
+        known.add(path);
+    }
 }
 
 /// What would be masked where it stands. Once known, it is also found alone or shortened.

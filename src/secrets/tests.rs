@@ -84,6 +84,17 @@ fn keys_are_masked_whatever_they_happen_to_spell() {
 }
 
 #[test]
+fn keys_drawn_from_signs_are_masked_though_they_look_like_code() {
+    let alphabet = b"abcdefghijklmnopqrstuvwxyz0123456789!@#$%^&*(-_=+)";
+    for seed in 0..100_u8 {
+        let bytes = [[seed, 0], [seed, 1]].into_iter().flat_map(Sha256::digest).take(50);
+        let key: String =
+            bytes.map(|byte| char::from(alphabet[usize::from(byte) % alphabet.len()])).collect();
+        assert_masked(&format!("django-insecure-{key}"), &["SECRET_KEY = '§'"]);
+    }
+}
+
+#[test]
 fn passwords_are_masked_where_a_name_gives_them_away() {
     let forms = [
         "password: §",

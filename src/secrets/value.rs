@@ -80,22 +80,15 @@ fn is_readable(word: &str, stretch: &str) -> bool {
 
 /// Whether it is long and random enough to be a secret on no other evidence.
 pub fn is_generated(value: &str) -> bool {
-    value.len() >= 16 && is_random(value) && !is_location(value)
+    value.len() >= 16 && (is_random(value) || is_peppered(value)) && !is_location(value)
 }
 
-/// Whether what was typed for the name of a variable is rather the key that belongs in it.
-pub fn looks_like_key(typed: &str) -> bool {
-    let has_digits = |text: &str| text.matches(char::is_numeric).count() >= 3;
-    let is_mixed_case = typed.contains(char::is_lowercase) && typed.contains(char::is_uppercase);
-    super::shapes::is_token(typed)
-        || (typed.len() >= 16 && is_mixed_case && has_digits(typed))
-        || typed
-            .split('_')
-            .any(|stretch| stretch.len() >= 16 && (has_digits(stretch) || is_scrambled(stretch)))
-}
-
-fn is_scrambled(stretch: &str) -> bool {
-    words(stretch).count() * 5 > stretch.len() * 2
+/// Whether it was drawn from signs as well, as Django's keys and those of password managers are.
+fn is_peppered(value: &str) -> bool {
+    let signs = ['!', '@', '#', '%', '^', '&', '*', '+', '=', '$'];
+    signs.iter().filter(|&&sign| value.contains(sign)).count() >= 3
+        && words(value).filter(|word| word.len() <= 2).count() >= 8
+        && !value.contains(char::is_whitespace)
 }
 
 /// Whether it has what people add to a word to make a password: a number or a sign.
@@ -158,9 +151,10 @@ pub fn is_reference(value: &str) -> bool {
             && !(name.contains(char::is_lowercase) && is_decorated(name))
     };
     let is_enclosed = |(open, close)| value.starts_with(open) && value.ends_with(close);
-    [('<', '>'), ('{', '}'), ('[', ']'), ('%', '%')].into_iter().any(is_enclosed)
+    let looks_so = [('<', '>'), ('{', '}'), ('[', ']'), ('%', '%')].into_iter().any(is_enclosed)
         || ["${", "$(", "{{", "#{", "%(", "<%"].iter().any(|opening| value.contains(opening))
-        || value.strip_prefix(['$', '%']).is_some_and(is_name)
+        || value.strip_prefix(['$', '%']).is_some_and(is_name);
+    looks_so && !is_peppered(value)
 }
 
 /// Whether it is a path or an address. Base64 can start with a slash too, but has capitals and no dot.

@@ -24,14 +24,17 @@ pub fn is_secret(value: &str, secrecy: Secrecy, form: Form) -> bool {
         (Secrecy::None, _) | (Secrecy::Related, Form::Adjacent) => false,
         (Secrecy::Related, _) => value::is_generated(value) && is_one_piece(value),
         _ if value::is_generated(value) || is_long_word(value) => true,
-        (_, Form::Variable) => is_chosen(6) || is_plain_password(value),
+        (_, Form::Variable) => {
+            is_chosen(6)
+                || (is_plain_password(&value.to_ascii_lowercase()) && value.contains(char::is_lowercase))
+        }
+        (Secrecy::Password, Form::Bare) => is_chosen(6),
         _ if value::is_stock_with_counting(value) => false,
         (Secrecy::Key, Form::Adjacent) => false,
         (Secrecy::Key, _) => is_chosen(10),
         (Secrecy::Password, Form::Adjacent) => is_chosen(8) && value.contains(char::is_numeric),
-        (Secrecy::Password, Form::Bare) => is_chosen(6),
         (Secrecy::Password, Form::Literal) => {
-            is_chosen(6) || (is_plain_password(value) && !value::has_stock_word(value))
+            is_chosen(6) || (is_plain_password(value) && (value.len() >= 20 || !value::has_stock_word(value)))
         }
     };
     fits && !is_harmless(value)
