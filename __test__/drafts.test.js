@@ -94,10 +94,10 @@ test('drafts in the web UI', async (t) => {
 
     const [first, repair] = gateway.requests
     assert.ok(first.last.includes(ORIGINAL))
-    assert.ok(repair.last.includes(WRONG) && !repair.text.includes(ORIGINAL))
+    assert.ok(repair.last.includes(WRONG) && repair.last.includes(`-${ORIGINAL}`))
     assert.match(repair.last, /2 \+ 3 gave 6/)
     assert.deepEqual(repair.tools, [])
-    assert.ok(!parent.requests.at(-1).text.includes('module.exports'), 'the parent never sees the code')
+    assert.ok(!parent.requests.at(-1).text.includes(WRONG), 'the parent sees only what landed')
   })
 
   await t.test('a new file can be repaired too', async () => {

@@ -89,6 +89,7 @@ impl Call {
             task,
             write_to: arguments.write_to.clone(),
             checks: arguments.checks.clone(),
+            earlier: Vec::new(),
             chain: [&self.caller.ancestors[..], std::slice::from_ref(&self.caller.id)].concat(),
             read_only: self.caller.read_only,
         };

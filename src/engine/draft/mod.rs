@@ -1,48 +1,59 @@
-//! Checked drafts: the child writes whole files, the parent's tools check them, and only what passed lands.
+//! Checked drafts: the child edits files, the parent's tools check them, and only what passed lands.
 
+mod account;
 mod check;
 mod copy;
 mod delivery;
 mod disk;
+mod edit;
 mod exchange;
 mod file;
 mod land;
 mod loss;
+mod meter;
 mod names;
 mod prompt;
 mod reply;
 mod saved;
+mod style;
 mod target;
 mod temporary;
 #[cfg(test)]
 mod tests;
+mod working;
 
 use std::time::Instant;
 
-use check::FailedRound;
+use account::Landing;
 use delivery::{ADVICE_ON_DENIAL, Delivery, Landed, Outcome};
 pub use delivery::{before_exit, recover};
 use file::TargetFile;
+use meter::Meter;
 use prompt::Prompt;
+use reply::{Fault, Revision};
 use target::Target;
 use tokio_util::sync::CancellationToken;
 
 use crate::engine::answer::{Answer, ModelClient};
 use crate::engine::budget::Budget;
+use crate::engine::need::Needs;
 pub use crate::engine::shell::ParentTools;
-use crate::engine::shell::{Tools, output};
+use crate::engine::shell::Tools;
 use crate::failure::{Failure, Kind, Result};
-use crate::material::{Attachment, Task, Workspace};
-use crate::text::count;
+use crate::gateway::Message;
+use crate::material::{Task, Workspace};
+use crate::secrets::Filter;
 
 const MAX_ROUNDS: usize = 3;
-/// How much of the last failure's output the parent is shown.
-const OUTPUT_FOR_PARENT: usize = 1_500;
+/// How often in one draft the child may ask to see more. That costs a request, but no round.
+const MAX_ASKS: usize = 3;
 
 pub struct Order {
     pub task: Task,
     pub write_to: Vec<String>,
     pub checks: Vec<String>,
+    /// The conversation that the draft carries out, oldest first. Empty if there is none.
+    pub earlier: Vec<Message>,
     /// Session ids, the root first and the caller last.
     pub chain: Vec<String>,
     /// Whether the caller's sandbox forbids all writing.
@@ -52,12 +63,16 @@ pub struct Order {
 pub struct Draft {
     targets: Vec<Target>,
     chain: Vec<String>,
+    secrets: Filter,
+    budget: Budget,
     prompt: Prompt,
+    needs: Needs,
     delivery: Delivery,
-    /// The child's last reply, usable or not, with a receipt for all rounds.
-    answer: Answer,
-    /// The last usable reply, as one text for each target.
-    latest: Option<Vec<String>>,
+    rounds: usize,
+    /// The text of each target after the last usable reply, with its secrets and line ends. Empty until then.
+    latest: Vec<String>,
+    /// What the child last said besides its changes.
+    remarks: String,
 }
 
 impl Draft {
@@ -68,29 +83,25 @@ impl Draft {
         budget: Budget,
         parent: &dyn ParentTools,
     ) -> Result<Self> {
-        let Order { mut task, write_to, checks, chain, read_only } = order;
+        let Order { task, write_to, checks, earlier, chain, read_only } = order;
         if read_only {
+            let help =
+                "Ask the user to allow writing in the workspace, or leave out `write_to` to get the text.";
             return Err(Failure::new(
                 Kind::Usage,
                 "This session is read-only, so a draft could not be written.",
             )
-            .help(
-                "Ask the user to allow writing in the workspace, or leave out `write_to` to get the text.",
-            ));
+            .help(help));
         }
         let targets = Target::open_all(&workspace, &write_to)?;
-        for target in &targets {
-            task.material.detach(&target.place);
-        }
-        let secrets = task.material.secrets().clone();
-        let prompt = Prompt { task, budget };
-        prompt.first(&targets, !checks.is_empty())?;
-        let files = targets.iter().map(|target| TargetFile {
-            place: target.place.clone(),
-            before: target.original.clone().map(String::into_bytes),
-        });
-        let delivery = Delivery::prepare(workspace, files.collect(), checks, secrets, parent)?;
-        Ok(Self { targets, chain, prompt, delivery, answer: Answer::default(), latest: None })
+        let (secrets, needs) = (task.material.secrets().clone(), Needs::new(MAX_ASKS));
+        let prompt = Prompt::new(task, earlier, &targets, budget, !checks.is_empty(), &needs.nothing_yet())?;
+        let files = targets
+            .iter()
+            .map(|target| TargetFile { place: target.place.clone(), before: target.bytes.clone() });
+        let delivery = Delivery::prepare(workspace, files.collect(), checks, secrets.clone(), parent)?;
+        let (latest, remarks) = Default::default();
+        Ok(Self { targets, chain, secrets, budget, prompt, needs, delivery, rounds: 0, latest, remarks })
     }
 
     /// The answer's text is a short account of what landed.
@@ -101,126 +112,121 @@ impl Draft {
         cancel: &CancellationToken,
     ) -> Result<Answer> {
         let started = Instant::now();
-        let tools = Tools::new(parent, cancel, ADVICE_ON_DENIAL);
-        let outcome = match self.rounds(model, &tools).await {
-            Ok(account) => Ok(account),
+        let (model, tools) = (Meter::new(model, self.budget), Tools::new(parent, cancel, ADVICE_ON_DENIAL));
+        let landed = self.land(&model, &tools).await;
+        let mut answer = model.total();
+        answer.receipt.elapsed = started.elapsed();
+        answer.receipt.notes.extend(self.prompt.note());
+        let outcome = match landed {
+            Ok(landed) => Ok(Answer { text: self.account(landed, &answer), ..answer }),
             Err(failure) if failure.kind == Kind::Cancelled => Err(Failure::cancelled()),
-            Err(failure) => Err(self.keep(failure, &tools).await),
+            Err(failure) => {
+                let failure = account::failed(failure, &self.prompt.feedback, &self.remarks, &answer.receipt);
+                Err(self.save(failure, &answer.text, &tools).await)
+            }
         };
         self.delivery.close().await;
-        let mut answer = Answer { text: outcome?, ..self.answer };
-        answer.receipt.elapsed = started.elapsed();
-        Ok(answer)
+        outcome
     }
 
-    async fn rounds(&mut self, model: &dyn ModelClient, tools: &Tools<'_>) -> Result<String> {
-        let mut message = self.prompt.first(&self.targets, false)?;
-        let mut round = 0;
-        loop {
-            round += 1;
-            self.delivery.ensure_untouched()?;
-            let label = format!("draft, round {round}");
-            let asking = model.ask(&label, message, &tools.cancel);
-            let asked =
-                if round == 1 { self.delivery.while_proving(asking, tools).await } else { asking.await };
-            let earlier = std::mem::replace(&mut self.answer, asked?);
-            self.answer.receipt.absorb(earlier.receipt);
-            let setback = match self.judge(tools).await? {
-                Outcome::Failed(setback) => setback,
-                Outcome::Landed(landed) => return Ok(self.account(landed, round)),
-            };
-            message = match self.prompt.repair(&self.targets, self.latest.as_deref(), &setback) {
-                Some(repair) if round < MAX_ROUNDS => repair,
-                _ => return Err(gave_up(round, &setback)),
-            };
-        }
-    }
-
-    async fn judge(&mut self, tools: &Tools<'_>) -> Result<Outcome> {
-        match reply::parse(&self.answer.text, &self.targets) {
-            Ok(texts) => self.latest = Some(texts),
-            Err(problem) => {
-                let cause = format!("The last reply could not be used. {problem}");
-                return Ok(Outcome::Failed(FailedRound { cause, ..FailedRound::default() }));
+    async fn land(&mut self, model: &dyn ModelClient, tools: &Tools<'_>) -> Result<Landed> {
+        while self.rounds < MAX_ROUNDS {
+            self.rounds += 1;
+            let reply = self.ask(model, tools).await?;
+            self.remarks = reply::remarks(&reply, &self.prompt.targets);
+            if let Err(fault) = self.revise(&reply) {
+                self.prompt.feedback.rejected = Some((reply, fault));
+                continue;
+            }
+            self.prompt.feedback.rejected = None;
+            match self.deliver(tools).await? {
+                Outcome::Landed(landed) => return Ok(landed),
+                Outcome::Failed(round) => self.prompt.feedback.failed = Some(round),
             }
         }
-        let texts = self.styled().into_iter().map(String::into_bytes).collect();
-        let vet = |index: usize, draft: &[u8], rewritten: &[u8]| {
-            let (Ok(draft), Ok(rewritten)) = (str::from_utf8(draft), str::from_utf8(rewritten)) else {
-                return Some("changes the encoding".into());
+        Err(account::gave_up(self.rounds))
+    }
+
+    async fn ask(&mut self, model: &dyn ModelClient, tools: &Tools<'_>) -> Result<String> {
+        self.delivery.ensure_untouched()?;
+        let (label, library) = (format!("draft, round {}", self.rounds), self.prompt.library());
+        let asking = self.needs.ask(&mut self.prompt, &library, model, &label, &tools.cancel);
+        let answer =
+            if self.rounds == 1 { self.delivery.while_proving(asking, tools).await } else { asking.await };
+        Ok(answer?.text)
+    }
+
+    /// Makes a reply the latest draft, or changes nothing.
+    fn revise(&mut self, reply: &str) -> Result<(), Fault> {
+        let Revision { texts, remarks } = reply::apply(reply, &self.prompt.targets)?;
+        let restored =
+            self.targets.iter().zip(&texts).map(|(target, text)| target.restore(text, &self.secrets));
+        self.latest =
+            restored.collect::<Result<_, _>>().map_err(|unknown| Fault::UnknownSecret(unknown.0))?;
+        for (target, text) in self.prompt.targets.iter_mut().zip(texts) {
+            target.draft = Some(text);
+        }
+        self.remarks = remarks;
+        Ok(())
+    }
+
+    async fn deliver(&mut self, tools: &Tools<'_>) -> Result<Outcome> {
+        let files = self.targets.iter().zip(&self.latest).map(|(target, text)| target.encode(text)).collect();
+        let vet = |at: usize, draft: &[u8], rewritten: &[u8]| {
+            let (Some(draft), Some(rewritten)) = (style::plain(draft), style::plain(rewritten)) else {
+                return Some("leaves something that is not text".into());
             };
-            let original = self.targets[index].original.as_deref().unwrap_or_default();
-            loss::of_rewrite(original, draft, rewritten).map(|loss| loss.to_string())
+            let [original, draft, rewritten] = [&self.targets[at].plain(), &draft, &rewritten]
+                .map(|text| self.secrets.mask_uncounted(text).into_owned());
+            loss::of_rewrite(&original, &draft, &rewritten).map(|loss| loss.to_string())
         };
-        self.delivery.deliver(texts, &vet, tools).await
+        self.delivery.deliver(files, &vet, tools).await
     }
 
-    /// The latest draft as it would be on disk.
-    fn styled(&self) -> Vec<String> {
-        self.targets
-            .iter()
-            .zip(self.latest.iter().flatten())
-            .map(|(target, text)| target.restyle(text))
-            .collect()
+    fn account(&self, landed: Landed, answer: &Answer) -> String {
+        let (is_checked, mut notes) = (!landed.checks.is_empty(), landed.checks);
+        let mut files = Vec::new();
+        let mut was_rewritten = false;
+        for (at, (text, bytes)) in self.prompt.targets.iter().zip(&landed.texts).enumerate() {
+            let after = if *bytes == self.targets[at].encode(&self.latest[at]) {
+                text.current().into()
+            } else {
+                was_rewritten = true;
+                self.secrets.mask_uncounted(&style::plain(bytes).unwrap_or_default()).into_owned()
+            };
+            files.push(Landing { name: &text.name, before: text.original.as_deref(), after });
+        }
+        notes.extend(
+            was_rewritten.then(|| "The checks rewrote the draft, and passed again on what landed.".into()),
+        );
+        notes.extend(landed.undo);
+        notes.push(format!(
+            "Written by {} as child {} for {}.",
+            answer.receipt.model(),
+            answer.child,
+            self.chain.join(" > ")
+        ));
+        account::landed(&files, is_checked, self.rounds, &notes, &self.remarks)
     }
 
-    /// Saves the child's work where the parent can read it. Only if that fails does it go into the error.
-    async fn keep(&self, failure: Failure, tools: &Tools<'_>) -> Failure {
-        let styled = self.styled();
-        let mut texts: Vec<_> =
-            self.targets.iter().map(Target::name).zip(styled.iter().map(String::as_str)).collect();
-        if texts.is_empty() {
-            let reply = [&failure.partial, &self.answer.text].into_iter().find(|text| !text.is_empty());
-            texts.extend(reply.map(|text| ("reply", text.as_str())));
+    /// Saves the child's work where the parent can read it. Only if that fails does its reply go into the error.
+    async fn save(&self, failure: Failure, last_reply: &str, tools: &Tools<'_>) -> Failure {
+        let drafts = self.prompt.targets.iter().zip(&self.latest);
+        let changed = drafts.filter(|(target, _)| target.draft != target.original);
+        let mut texts: Vec<_> = changed.map(|(target, text)| (target.name.as_str(), text.as_str())).collect();
+        let reply = if failure.partial.is_empty() { last_reply } else { &failure.partial }.to_owned();
+        if texts.is_empty() && !reply.is_empty() {
+            texts.push(("reply", &reply));
         }
         if texts.is_empty() {
             return failure;
         }
-        if let Ok(files) = self.delivery.save(&texts, tools).await {
-            let help = format!("{} The draft is saved as {files}", failure.help);
-            return failure.help(help.trim_start()).partial("");
+        match self.delivery.save(&texts, tools).await {
+            Ok(files) => {
+                let help = format!("{} The draft is saved as {files}", failure.help);
+                failure.help(help.trim_start()).partial("")
+            }
+            Err(_) => failure.partial(reply),
         }
-        let pasted: String =
-            texts.iter().map(|(name, text)| Attachment::whole(*name, *text).framed()).collect();
-        failure.partial(pasted.trim_start())
     }
-
-    fn account(&self, landed: Landed, rounds: usize) -> String {
-        let texts: Vec<_> = landed.texts.iter().map(|text| String::from_utf8_lossy(text)).collect();
-        let (files, rounds) = (count(texts.len(), "file"), count(rounds, "round"));
-        let state = if landed.checks.is_empty() { "unchecked" } else { "checked" };
-        let mut lines = vec![format!("Landed {files}, {state}, in {rounds}.")];
-        lines.extend(self.targets.iter().zip(&texts).map(|(target, text)| target.summary(text)));
-        lines.extend(landed.checks);
-        if texts != self.styled() {
-            lines.push("The checks rewrote the draft, and passed again on what landed.".into());
-        }
-        lines.extend(landed.undo);
-        let Answer { receipt, child, .. } = &self.answer;
-        lines.push(format!(
-            "Written by {} as child {child} for {}.",
-            receipt.model(),
-            self.chain.join(" > ")
-        ));
-        lines.join("\n")
-    }
-}
-
-fn gave_up(rounds: usize, setback: &FailedRound) -> Failure {
-    let mut lines = vec![format!("Nothing landed after {}. {}", count(rounds, "round"), setback.cause)];
-    let output = output::ends(setback.output.each_ref().map(String::as_str), OUTPUT_FOR_PARENT);
-    lines.extend(
-        (!output.is_empty()).then(|| Attachment::whole("Output", output).framed().trim_start().to_owned()),
-    );
-    if !setback.left_out.is_empty() {
-        let names = output::head(&setback.left_out.join(", "), 200);
-        lines.push(format!("The checks ran without these large ignored or unreadable paths: {names}."));
-    }
-    lines.push("Your files are untouched.".into());
-    let help = if rounds < MAX_ROUNDS {
-        "The draft leaves no room for a repair: name less in `write_to` and `files`, or raise inputLimitChars."
-    } else {
-        "Call again with more guidance in `prompt`, or finish it yourself."
-    };
-    Failure::new(Kind::NoAnswer, lines.join("\n")).help(help)
 }

@@ -89,6 +89,10 @@ impl Needs {
 }
 
 impl Asked<'_> {
+    pub fn has_asked(&self) -> bool {
+        !self.needs.earlier.is_empty()
+    }
+
     pub fn is_last(&self) -> bool {
         self.needs.asks_left == 0
     }

@@ -23,16 +23,16 @@ pub enum Made {
     /// Typed out from the top, so whatever is missing may have been forgotten.
     Whole,
     /// By edits, which quote every line that they remove.
-    #[allow(dead_code)]
     ByEdits,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Loss {
-    /// A remark stands where these many lines were.
+    /// Remarks, of which this is the first, stand where these many lines were.
     Abridged {
         remark: String,
         lines: usize,
+        has_dots: bool,
     },
     Dropped {
         lines: usize,
@@ -44,10 +44,13 @@ pub enum Loss {
 
 pub fn of(old: &str, new: &str, made: Made) -> Option<Loss> {
     let hunks = hunks(old, new);
-    for hunk in &hunks {
-        if let Some(remark) = stand_in(hunk, made) {
-            return Some(Loss::Abridged { remark: one_line(remark.line, 80), lines: hunk.vanished.len() });
-        }
+    let abridged: Vec<_> = hunks.iter().filter_map(|hunk| Some((stand_in(hunk, made)?, hunk))).collect();
+    if let Some((first, _)) = abridged.first() {
+        return Some(Loss::Abridged {
+            remark: one_line(first.line, 80),
+            lines: abridged.iter().map(|(_, hunk)| hunk.vanished.len()).sum(),
+            has_dots: abridged.iter().any(|(remark, _)| remark.parts.form == Form::Ellipsis),
+        });
     }
     let ends_lost = hunks.iter().map(|hunk| hunk.ends_lost).sum();
     (made == Made::Whole && drops_most(old, new, ends_lost)).then(|| {
@@ -119,7 +122,8 @@ fn drops_most(old: &str, new: &str, ends_lost: usize) -> bool {
 impl fmt::Display for Loss {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Abridged { remark, lines } => {
+            Self::Abridged { remark, lines: 0, .. } => write!(f, "has {remark:?} in place of code"),
+            Self::Abridged { remark, lines, .. } => {
                 write!(f, "puts {remark:?} in place of {}", count(*lines, "line"))
             }
             Self::Dropped { lines, of } => {

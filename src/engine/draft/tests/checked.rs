@@ -28,7 +28,7 @@ async fn a_draft_is_repaired_and_then_lands() {
     assert!(answer.text.starts_with(&account), "{}", answer.text);
     let repair = &child.asked.lock()[1];
     assert!(repair.contains("exit code 3") && repair.contains("```\na is bad\n```"), "{repair}");
-    assert!(repair.contains("### a\n```\nbad\n```") && !repair.contains("original"), "{repair}");
+    assert!(repair.contains("### a\n```\nbad\n```") && repair.contains("-original\n+bad"), "{repair}");
     assert_eq!(parent.git("status --porcelain --ignored"), " M a\n");
 }
 
@@ -128,7 +128,7 @@ async fn a_denied_check_is_not_blamed_on_the_child() {
     });
     let failure = parent.draft(&["a"], &[GOOD], &child).await.unwrap_err();
     assert_eq!(
-        (failure.message.as_str(), child.asked.lock().len()),
+        (failure.message.lines().next().unwrap(), child.asked.lock().len()),
         ("Your bash tool refused: Rejected.", 1)
     );
     assert_eq!(parent.get("a"), "original\n");

@@ -12,6 +12,7 @@ mod powershell;
 #[cfg(unix)]
 mod proved;
 mod rig;
+mod rounds;
 mod unchecked;
 
 use rig::{Child, Parent, block};

@@ -16,6 +16,7 @@ use crate::engine::budget::Budget;
 use crate::engine::draft::{Draft, Order, ParentTools};
 use crate::engine::shell::Shell;
 use crate::failure::{Failure, Kind, Result};
+use crate::gateway::Message;
 use crate::material::{Material, Task, Workspace};
 use crate::secrets::Filter;
 
@@ -33,6 +34,7 @@ pub struct Parent {
     pub variables: Vec<(&'static str, OsString)>,
     pub hook: Hook,
     pub files: Vec<String>,
+    pub earlier: Vec<Message>,
     pub cancel: CancellationToken,
     observed: Mutex<HashMap<PathBuf, Vec<u8>>>,
 }
@@ -50,6 +52,7 @@ impl Parent {
             variables: Vec::new(),
             hook: Box::new(|_, _| None),
             files: Vec::new(),
+            earlier: Vec::new(),
             cancel: CancellationToken::new(),
             observed: Mutex::default(),
         };
@@ -103,6 +106,7 @@ impl Parent {
             task,
             write_to: owned(write_to),
             checks: owned(checks),
+            earlier: self.earlier.clone(),
             chain: owned(&["root", "caller"]),
             read_only: false,
         };
@@ -237,12 +241,13 @@ pub fn block(text: &str) -> String {
 #[async_trait]
 impl ModelClient for Child {
     async fn ask(&self, _: &str, message: String, _: &CancellationToken) -> Result<Answer> {
+        let total = message.len();
         self.asked.lock().push(message);
         let mut replies = self.replies.lock();
         let text = if replies.len() > 1 { replies.pop_front().unwrap() } else { replies[0].clone() }?;
         Ok(Answer {
             text,
-            receipt: Receipt { asked: "model".into(), ..Receipt::default() },
+            receipt: Receipt { asked: "model".into(), requests: 1, total, ..Receipt::default() },
             child: "kid".into(),
         })
     }

@@ -23,7 +23,8 @@ async fn files_land_in_their_own_style_and_are_marked_unchecked() {
     assert_eq!(
         lines.join("\n"),
         "Landed 3 files, unchecked, in 1 round.\na +2 -1\nnew/b +1 (new)\nsame unchanged\n\
-         Written by model as child kid for root > caller."
+         Written by model as child kid for root > caller.\n\
+         ### Changes\n```\n--- a\n@@ -2 +2 @@\n-old\n+new\n+more\n--- new/b\n@@ -1 +1 @@\n+b\n```"
     );
     assert_eq!([parent.get("a"), parent.get("new/b")], ["\u{FEFF}keep\r\nnew\r\nmore\r\n", "b\n"]);
     let asked = &child.asked.lock()[0];
@@ -34,7 +35,7 @@ async fn files_land_in_their_own_style_and_are_marked_unchecked() {
 #[test]
 fn what_cannot_work_is_refused_before_the_model_is_asked() {
     let mut parent = Parent::with(&[("src/a", "a"), ("binary", "\0"), ("large", &"x".repeat(18_000))]);
-    fs::write(parent.path("wide"), b"\xFF\xFEa\0").unwrap();
+    fs::write(parent.path("wide"), b"\xFF\xFE\x00\xD8a\0").unwrap();
     let refusal = |parent: &Parent, write_to: &[&str], checks: &[&str]| {
         parent.prepare(write_to, checks).err().unwrap().summary()
     };
@@ -45,7 +46,9 @@ fn what_cannot_work_is_refused_before_the_model_is_asked() {
         (".tabbit-drafts/x", "where drafts are kept"),
         ("src", "is a folder"),
         ("src/*.rs", "not a plain file name"),
-        ("src/a:1-2", "not a plain file name"),
+        ("src/a:2-3", "starts past the end of the file, which has 1 line"),
+        ("src/new:1-2", "a file that does not exist"),
+        ("a.js and b.js", "is not one path"),
         ("src/a/b", "inside a file"),
         ("binary", "not text"),
         ("wide", "not UTF-8"),
@@ -56,11 +59,11 @@ fn what_cannot_work_is_refused_before_the_model_is_asked() {
     assert!(refusal(&parent, &["x", "x/y"], &[]).contains("cannot both be files"));
     assert!(refusal(&parent, &["x"], &[" "]).contains("`checks` is empty"));
     assert!(refusal(&parent, &["x"], &["true"]).contains("needs a git repository"));
-    assert!(
-        refusal(&parent, &["large"], &["true"]).contains("large (18,000), room for a failed check's output")
-    );
-    assert!(parent.prepare(&["large"], &[]).is_ok());
+    parent.files = vec!["large".into()];
+    assert!(refusal(&parent, &["x"], &["true"]).contains("large (18,000), room for a failed check's output"));
+    assert!(parent.prepare(&["x"], &[]).is_ok() && parent.prepare(&["large"], &[]).is_ok());
 
+    parent.files.clear();
     parent.tools = vec!["read", "write"];
     assert!(refusal(&parent, &["x"], &["true"]).contains("needs a bash or pwsh tool"));
     assert!(parent.prepare(&["x"], &[]).is_ok());

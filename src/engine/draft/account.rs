@@ -1,0 +1,119 @@
+//! What the parent is told. It should not have to read the files, nor pay much to read this.
+
+use super::check::FailedRound;
+use super::prompt::Feedback;
+use crate::diff;
+use crate::engine::answer::Receipt;
+use crate::engine::shell::output::{ends, head, tail};
+use crate::failure::{Failure, Kind};
+use crate::material::Attachment;
+use crate::text::{count, figure, one_line, quote, units};
+
+/// With its receipt, an account then stays within 1,500 characters.
+const MAX_ACCOUNT: usize = 1_350;
+const MAX_REMARKS: usize = 350;
+const MAX_FILE_LIST: usize = 400;
+const MAX_OUTPUT: usize = 800;
+const MIN_DETAIL: usize = 200;
+
+/// A target before and after, both masked.
+pub struct Landing<'a> {
+    pub name: &'a str,
+    pub before: Option<&'a str>,
+    pub after: String,
+}
+
+/// `notes` are lines of our own, on the checks and the like.
+pub fn landed(files: &[Landing], is_checked: bool, rounds: usize, notes: &[String], remarks: &str) -> String {
+    let state = if is_checked { "checked" } else { "unchecked" };
+    let mut lines =
+        vec![format!("Landed {}, {state}, in {}.", count(files.len(), "file"), count(rounds, "round"))];
+    let mut size = 0;
+    for (at, file) in files.iter().enumerate() {
+        if size > MAX_FILE_LIST {
+            lines.push(format!("and {}", count(files.len() - at, "more file")));
+            break;
+        }
+        let summary = file.summary();
+        size += units(&summary);
+        lines.push(summary);
+    }
+    lines.extend_from_slice(notes);
+    let (summary, remarks) = (lines.join("\n"), childs_words(remarks));
+
+    let texts: Vec<_> =
+        files.iter().map(|file| (file.name, file.before.unwrap_or_default(), file.after.as_str())).collect();
+    let room = MAX_ACCOUNT.saturating_sub(units(&summary) + units(&remarks)).max(MIN_DETAIL);
+    let changes = framed("Changes", &diff::abridged(&texts, room - 20));
+    summary + &changes + &remarks
+}
+
+impl Landing<'_> {
+    /// `src/a.rs +12 -3`
+    fn summary(&self) -> String {
+        let Self { name, before, after } = self;
+        match before {
+            None => format!("{name} +{} (new)", after.lines().count()),
+            Some(before) if before == after => format!("{name} unchanged"),
+            Some(before) => {
+                let hunks =
+                    diff::hunks(&before.lines().collect::<Vec<_>>(), &after.lines().collect::<Vec<_>>());
+                let removed: usize = hunks.iter().map(|(removed, _)| removed.len()).sum();
+                let added: usize = hunks.iter().map(|(_, added)| added.len()).sum();
+                format!("{name} +{added} -{removed}")
+            }
+        }
+    }
+}
+
+pub fn gave_up(rounds: usize) -> Failure {
+    Failure::new(Kind::NoAnswer, format!("Nothing landed after {}.", count(rounds, "round")))
+        .help("Your files are untouched. Call again with more guidance in `prompt`, or finish it yourself.")
+}
+
+/// Adds what the rounds had come to when `failure` ended them.
+pub fn failed(failure: Failure, feedback: &Feedback, remarks: &str, receipt: &Receipt) -> Failure {
+    let mut message = failure.message.clone();
+    let rejected = feedback.rejected.as_ref().map(|(_, fault)| {
+        let lead = if feedback.failed.is_some() { "\n" } else { " " };
+        format!("{lead}The last reply could not be used. {}", head(&fault.to_string(), 400))
+    });
+    let ending = rejected.unwrap_or_default() + &childs_words(remarks);
+    if let Some(FailedRound { cause, output, left_out }) = &feedback.failed {
+        message = format!("{message} {cause}");
+        let room = MAX_ACCOUNT.saturating_sub(units(&message) + units(&ending) + MIN_DETAIL);
+        message += &framed(
+            "Output",
+            &ends(output.each_ref().map(String::as_str), room.clamp(MIN_DETAIL, MAX_OUTPUT)),
+        );
+        if !left_out.is_empty() {
+            let names = head(&left_out.join(", "), MIN_DETAIL);
+            message = format!(
+                "{message}\nThe checks ran without these large ignored or unreadable paths: {names}."
+            );
+        }
+    }
+    message += &ending;
+    let cost = format!(
+        "It took {} of {} characters in all.",
+        count(receipt.requests, "request"),
+        figure(receipt.total)
+    );
+    match receipt.requests {
+        0 => failure,
+        _ if message.contains('\n') => Failure { message: format!("{message}\n{cost}"), ..failure },
+        _ => Failure { message, help: format!("{} {cost}", failure.help).trim_start().into(), ..failure },
+    }
+}
+
+fn framed(title: &str, text: &str) -> String {
+    if text.is_empty() { String::new() } else { Attachment::whole(title, text).framed()[1..].into() }
+}
+
+fn childs_words(remarks: &str) -> String {
+    match one_line(remarks, usize::MAX) {
+        words if words.is_empty() => words,
+        // A model leads up to its change and warns after it, so the end matters most.
+        words => format!("\nThe child says:\n{}", quote(&tail(&words, MAX_REMARKS))),
+    }
+}
