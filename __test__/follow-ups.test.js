@@ -11,6 +11,7 @@ import {
   sendMessage,
   startedChild,
   stockRow,
+  until,
   writeFiles,
 } from './support/index.js'
 
@@ -50,6 +51,15 @@ test('in the web UI', async (t) => {
     return parent.requests.at(-1)
   }
 
+  /** Waits until the child is being asked and has `message` in its inbox, and returns the child. */
+  async function queued(session, message) {
+    const child = await until(async () => (await session.children())[0])
+    const isIt = ({ data }) => data.inserted?.[0]?.content[0].text === message
+    await until(async () => (await session.childHistory(child)).some(isIt))
+    await until(() => gateway.requests.at(-1)?.isClosed === false)
+    return child
+  }
+
   await t.test(
     'subagent_id follows up with files, in either mode, and each answer arrives once',
     async () => {
@@ -66,6 +76,56 @@ test('in the web UI', async (t) => {
       assert.equal(new Set(gateway.requests.map(conversationOf)).size, 1)
     },
   )
+
+  await t.test(
+    'a follow-up that is waited for gets its own answer, not that of a message like it',
+    async () => {
+      const release = gateway.hold()
+      const session = await web.createSession()
+      parent.script.push(
+        inBackground('One.'),
+        sendMessage('Continue with part 2'),
+        followUp(inForeground, 'Continue'),
+      )
+      await session.prompt()
+      await queued(session, 'Continue')
+      release()
+      await session.idle()
+      const { text, toolResults } = parent.requests.at(-1)
+      assert.match(toolResults[2], /^<answer>\nRe: Continue\n/)
+      assert.equal(text.match(/Re: Continue with part 2/g).length, 1)
+    },
+  )
+
+  await t.test('a follow-up that is waited for outlasts an interruption of the turn before it', async () => {
+    gateway.hold()
+    const session = await web.createSession()
+    parent.script.push(inBackground('One.'), followUp(inForeground, 'Two.'))
+    await session.prompt()
+    const { id: childSessionId, mode } = await queued(session, 'Two.')
+    await web.api('subagent.interrupt', { parentSessionId: session.id, childSessionId, mode })
+    await session.idle()
+    const { text, toolResults } = parent.requests.at(-1)
+    assert.match(toolResults[1], /^<answer>\nRe: Two\./)
+    assert.equal(text.match(/was stopped before it finished/g).length, 1)
+  })
+
+  await t.test('cancelling a follow-up withdraws it, and spares the turn before it', async () => {
+    const release = gateway.hold()
+    const session = await web.createSession()
+    parent.script.push(inBackground('One.'), followUp(inForeground, 'Never.'))
+    await session.prompt()
+    const child = await queued(session, 'Never.')
+    await session.cancel()
+    await until(async () =>
+      (await session.childHistory(child)).some(({ data }) => data.outcome === 'canceled'),
+    )
+    release()
+    await session.idle()
+    const { text } = await converse(session, followUp(inForeground, 'Two.'))
+    assert.deepEqual(text.match(/Re: \w+/g), ['Re: One', 'Re: Two'])
+    assertClean(gateway.requests.at(-1), ['One.', 'Re: One.', 'Two.'])
+  })
 
   await t.test('long history keeps the first task and the newest exchange, and says what went', async () => {
     const [first, ...later] = ['A', 'B', 'C', 'D'].map((letter) => letter.repeat(140))

@@ -2,7 +2,15 @@ import assert from 'node:assert/strict'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { createHome, inForeground, personaRow, startGateway, until, writeFiles } from './support/index.js'
+import {
+  call,
+  createHome,
+  inForeground,
+  personaRow,
+  startGateway,
+  until,
+  writeFiles,
+} from './support/index.js'
 
 test('settings are live, and layered over the row’s config', async (t) => {
   const home = await createHome(t, {
@@ -150,4 +158,13 @@ test('without a service that it needs, DSH boots and one message names it', asyn
   const { code, stderr } = await home.runHeadless()
   assert.equal(code, 0)
   assert.match(stderr, /^dsh-tabbit-brain cannot delegate: DSH lacks the service subagents\. [^\n]+\n$/)
+})
+
+test('a number that JSON cannot hold is refused by name, and the tool stays', async (t) => {
+  const home = await createHome(t, {
+    script: [call('subagent_tabbit', { description: 'Ask', prompt: 'Go.' })],
+  })
+  writeFiles(home.path, { 'settings.yaml': 'tabbit-brain:\n  inputLimitChars: .inf\n' })
+  await home.runHeadless()
+  assert.match(home.parent.requests[1].last, /^Error: .*inputLimitChars must be a whole number.*Infinity/)
 })

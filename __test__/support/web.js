@@ -67,7 +67,11 @@ export class Web {
       workspaceId: workspace.workspaceId,
       agentPreset,
     })
-    return new Session(this, sessionId)
+    return this.session(sessionId)
+  }
+
+  session(id) {
+    return new Session(this, id)
   }
 }
 
