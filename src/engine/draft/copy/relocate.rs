@@ -64,9 +64,20 @@ impl Relocator {
         }
         splices.sort_by_key(|(range, _)| range.start);
         splices.dedup_by(|(later, _), (earlier, _)| later.start < earlier.end);
-        // A path of another length would break a binary file.
-        (!splices.is_empty() && !text.contains(&0)).then_some(Relocation { text, splices })
+        // A path of another length would break most binary files.
+        if !splices.is_empty() && text.contains(&0) {
+            splices.retain(|(range, _)| is_in_launcher_line(&text, range));
+        }
+        (!splices.is_empty()).then_some(Relocation { text, splices })
     }
+}
+
+/// pip's launchers for Windows are a program, a `#!` line of any length, and a zip archive.
+fn is_in_launcher_line(text: &[u8], range: &Range<usize>) -> bool {
+    let (before, after) = (&text[..range.start], &text[range.end..]);
+    let next_line = after.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty()).nth(1);
+    (before.ends_with(b"#!") || before.ends_with(b"#!\""))
+        && next_line.is_some_and(|line| line.starts_with(b"PK\x03\x04"))
 }
 
 impl Move {
@@ -120,6 +131,13 @@ mod tests {
         for other in ["/my/app2", "/my/app.old/x", "/not/my/app", "../my/app", "\0/my/app"] {
             assert_eq!(moved("/my/app", other), other);
         }
+    }
+
+    #[test]
+    fn a_binary_launcher_is_moved_only_if_its_archive_follows_the_path() {
+        assert_eq!(moved("/my/app", "MZ\0#!/my/app/py\r\nPK\x03\x04"), "MZ\0#!/copy/py\r\nPK\x03\x04");
+        let in_the_archive = "MZ\0PK\x03\x04#!/my/app/py\nimport sys";
+        assert_eq!(moved("/my/app", in_the_archive), in_the_archive);
     }
 
     #[test]

@@ -118,6 +118,7 @@ impl Parent {
     }
 
     /// The path of a file in the workspace, for a check that reaches out of its copy.
+    #[cfg(unix)]
     pub fn quoted(&self, name: &str) -> String {
         Shell::Bash.quote(self.path(name))
     }
