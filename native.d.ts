@@ -253,6 +253,9 @@ export interface ParentPort {
 
 export declare function pingGateway(url: string, timeoutMs?: number | undefined | null): Promise<boolean>
 
+/** Tidies up after drafts whose process was killed, on a thread of its own. */
+export declare function recoverDrafts(): void
+
 export interface RegisteredPreset {
   id: string
   name?: string
@@ -307,6 +310,8 @@ export interface StoredChild {
   lastRoute?: AgentOptions
   lastPersona?: string
 }
+
+export declare function tidyBeforeExit(): void
 
 export declare const TOOL_NAME: string
 

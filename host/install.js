@@ -13,6 +13,8 @@ import { mountOwnTool, mountTool } from './tool.js'
 
 const SERVICES = ['agents', 'llm', 'subagents', 'systemPrompt', 'tools']
 
+const tidyBeforeExit = () => loadAddon().tidyBeforeExit()
+
 /**
  * @param {Dsh.Context} row
  * @param {Record<string, unknown>} config
@@ -24,6 +26,9 @@ export function install(row, config) {
   } catch (error) {
     return console.error(/** @type {Error} */ (error).message)
   }
+  // DSH disposes of its plugins before it exits, so no scope may own this listener. A reload replaces it.
+  process.off('exit', tidyBeforeExit).on('exit', tidyBeforeExit)
+  booted.then(() => loadAddon().recoverDrafts())
   const start = (/** @type {Dsh.Context} */ ctx) => {
     // One scope, so that a failure takes back whatever was registered before it.
     const scope = ctx.plugin((/** @type {Dsh.Context} */ ctx) => {

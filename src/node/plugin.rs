@@ -7,12 +7,24 @@ use serde_json::Value;
 
 use super::convert_all;
 use crate::dsh::plugin::{self, PluginState};
+use crate::engine::draft;
 use crate::engine::route::GATEWAY_ADAPTER;
 use crate::preset::{Preset, PresetSources, Source};
 
 /// The gateway's name among DSH's model providers.
 #[napi]
 pub const ADAPTER_NAME: &str = GATEWAY_ADAPTER;
+
+/// Tidies up after drafts whose process was killed, on a thread of its own.
+#[napi(catch_unwind)]
+pub fn recover_drafts() {
+    std::thread::spawn(draft::recover);
+}
+
+#[napi(catch_unwind)]
+pub fn tidy_before_exit() {
+    draft::before_exit();
+}
 
 #[napi(object)]
 pub struct HostSnapshot {

@@ -16,7 +16,7 @@ use super::convert_all;
 use super::log::{AgentOptions, Ending, LogEntry};
 use crate::dsh::history;
 use crate::dsh::tool::parent::{self, JobStatus, Parent};
-use crate::engine::draft::ParentTools;
+use crate::engine::shell::ParentTools;
 use crate::failure::{Failure, Kind, Result};
 
 /// Takes its input and a number to abort it by, and resolves to DSH's error or to its output.

@@ -6,8 +6,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::usage;
 use crate::dsh::history::{Ending, LogEntry};
-use crate::engine::draft::ParentTools;
 use crate::engine::route::RouteOverride;
+use crate::engine::shell::ParentTools;
 use crate::failure::Result;
 use crate::material::Workspace;
 

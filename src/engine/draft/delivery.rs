@@ -1,5 +1,7 @@
 //! A draft's way to the disk: proving the checks, checking, landing, and saving what does not land.
 
+use parking_lot::Mutex;
+
 use super::check::{Checks, FailedRound, Verdict, Vet};
 use super::file::TargetFile;
 use super::land::{self, Ledger};
@@ -12,6 +14,9 @@ use crate::secrets::Filter;
 /// For [`Tools::new`].
 pub const ADVICE_ON_DENIAL: &str =
     "A draft can do only what your own tools may. Leave out `write_to` to get the text instead.";
+
+/// Keeps a short-lived process from exiting in the middle of [`recover`].
+static RECOVERING: Mutex<()> = Mutex::new(());
 
 /// Call `while_proving` once, `deliver` for each round, and `close` at the end. Every list of texts has the bytes of
 /// each target, in order.
@@ -133,12 +138,14 @@ impl Delivery {
 /// Settles the landings and removes the copies of processes that were killed. Blocks on the disk; with nothing to do, it
 /// only lists two folders.
 pub fn recover() {
+    let _recovering = RECOVERING.lock();
     land::settle_abandoned();
     temporary::remove_abandoned();
 }
 
 /// For the last moment of the process: takes back a landing that is half done, and removes the copies.
 pub fn before_exit() {
+    let _recovered = RECOVERING.lock();
     land::settle_ours();
     temporary::remove_ours();
 }

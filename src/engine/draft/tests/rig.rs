@@ -13,8 +13,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::engine::answer::{Answer, ModelClient, Receipt};
 use crate::engine::budget::Budget;
-use crate::engine::draft::{Draft, Order, ParentTools};
-use crate::engine::shell::Shell;
+use crate::engine::draft::{Draft, Order};
+use crate::engine::shell::ParentTools;
 use crate::failure::{Failure, Kind, Result};
 use crate::gateway::Message;
 use crate::material::{Material, Task, Workspace};
@@ -120,7 +120,7 @@ impl Parent {
     /// The path of a file in the workspace, for a check that reaches out of its copy.
     #[cfg(unix)]
     pub fn quoted(&self, name: &str) -> String {
-        Shell::Bash.quote(self.path(name))
+        crate::engine::shell::Shell::Bash.quote(self.path(name))
     }
 
     /// The text of the one file that a failure says it saved.
