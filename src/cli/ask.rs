@@ -37,11 +37,15 @@ impl Program<'_> {
     pub(super) async fn ask(&self, Question { task, files, split, dry_run }: Question) -> Result<Exit> {
         let (engine, _) = self.engine(&self.flags).await?;
         let here = std::env::current_dir().unwrap_or_default();
-        let spec = engine.spec(Overrides { workspace: here.to_str(), ..Overrides::default() })?;
+        let secrets = Filter::new(Some(&here), &[]);
+        let spec = engine.spec(Overrides {
+            workspace: here.to_str(),
+            secrets: secrets.clone(),
+            ..Overrides::default()
+        })?;
         on_gateway(&spec)?;
         let budget = spec.budget(&engine.settings);
 
-        let secrets = Filter::new(Some(&here), &[]);
         let task = blocking(move || Ok(Task::new(&task, files::gather(&files, secrets)?))).await?;
         if dry_run {
             return self.preview(&task, split, budget);

@@ -9,6 +9,7 @@ use super::{Exit, Program};
 use crate::doctor::Status;
 use crate::failure::{Failure, Kind, Result};
 use crate::gateway::{Gateway, Readiness, State};
+use crate::secrets::Filter;
 
 impl Program<'_> {
     pub(super) async fn gateway(&self, action: Action) -> Result<Exit> {
@@ -60,7 +61,8 @@ impl Program<'_> {
             }
             _ => Failure::new(Kind::Host, format!("{} cannot be read: {error}.", path.display())),
         })?;
-        let (text, path) = (String::from_utf8_lossy(&bytes), path.display().to_string());
+        let plain = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
+        let (text, path) = (Filter::default().mask(&plain), path.display().to_string());
         self.console.note(&path);
         self.console.result(&text, &json!({ "ok": true, "path": path, "text": text }));
         Ok(Exit::Fine)

@@ -33,7 +33,8 @@ pub async fn run(
         ["models"] => until_cancelled(cancel, listing(plugin)).await,
         _ => return Err(format!("Usage: /tabbit {USAGE}")),
     };
-    outcome.map_err(|failure| failure.summary())
+    let secrets = plugin.secrets(None);
+    outcome.map(|text| secrets.mask(&text).into()).map_err(|failure| failure.masked(&secrets).summary())
 }
 
 async fn overview(plugin: &PluginState, registered: &Registered) -> Result<String> {

@@ -4,6 +4,7 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::failure::Failure;
+use crate::secrets::Filter;
 use crate::text::count;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -51,7 +52,11 @@ impl Check {
 }
 
 impl Report {
-    pub fn new(url: Option<String>, checks: Vec<Check>) -> Self {
+    pub fn new(url: Option<String>, mut checks: Vec<Check>) -> Self {
+        let secrets = Filter::default();
+        for text in checks.iter_mut().flat_map(|check| [&mut check.detail, &mut check.fix]) {
+            *text = secrets.mask(text).into_owned();
+        }
         Self { ok: !checks.iter().any(Check::failed), url, checks }
     }
 

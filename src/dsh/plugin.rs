@@ -124,7 +124,8 @@ impl PluginState {
         }
         // Any other recorded route could be the parent's.
         let route = Some(stored.route).filter(is_gateway).unwrap_or_default();
-        self.spec(Overrides { route, persona: stored.persona.as_deref(), workspace }).map(Some)
+        let (persona, secrets) = (stored.persona.as_deref(), self.secrets(workspace));
+        self.spec(Overrides { route, persona, workspace, secrets }).map(Some)
     }
 
     /// Makes sure that a child on `route` can be isolated and has a model to reach.

@@ -4,6 +4,7 @@ use super::route::{Route, RouteOverride};
 use crate::engine::budget::Budget;
 use crate::failure::Result;
 use crate::preset::{BUILT_IN, BUILT_IN_PERSONA, Preset, PresetSources};
+use crate::secrets::Filter;
 use crate::settings::Settings;
 
 const PRESET_PREFIX: &str = "@preset:";
@@ -25,6 +26,8 @@ pub struct Overrides<'a> {
     pub persona: Option<&'a str>,
     /// What a preset's `{{cwd}}` stands for.
     pub workspace: Option<&'a str>,
+    /// The call's filter. On one of DSH's models, the persona passes no later one.
+    pub secrets: Filter,
 }
 
 impl ChildSpec {
@@ -45,6 +48,7 @@ impl ChildSpec {
                 .replace("{{cwd}}", overrides.workspace.unwrap_or("unknown")),
             (_, None) => BUILT_IN_PERSONA.to_owned(),
         };
+        let persona = overrides.secrets.mask(&persona).into_owned();
         Ok(Self { route, persona, preset: preset.map(|preset| preset.id) })
     }
 

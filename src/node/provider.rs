@@ -71,7 +71,9 @@ impl Provider {
     /// Makes every check. The host then creates the child while sending `Run.delegation`.
     #[napi]
     pub async fn prepare(&self, request: StartRequest, cancel: &Cancel) -> napi::Result<Run> {
-        let run = provider::Run::prepare(Arc::clone(&self.0), request.into(), &cancel.0).await?;
+        let secrets = self.0.secrets(request.workspace.as_deref());
+        let run = provider::Run::prepare(Arc::clone(&self.0), request.into(), &cancel.0).await;
+        let run = run.map_err(|failure| failure.masked(&secrets))?;
         let (delegation, preset) = (run.delegation.clone(), run.spec.preset.clone());
         Ok(Run { delegation, preset, inner: Mutex::new(Some(Arc::new(run))) })
     }

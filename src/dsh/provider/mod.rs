@@ -89,8 +89,10 @@ impl Run {
             request.prompt = schema.request(&request.prompt);
         }
         let (persona, workspace) = (request.persona.as_deref(), request.workspace.as_deref());
-        let spec = plugin.spec(Overrides { route: request.route.clone(), persona, workspace })?;
-        let task = Task::new(&request.prompt, Material::new(plugin.secrets(workspace)));
+        let secrets = plugin.secrets(workspace);
+        let route = request.route.clone();
+        let spec = plugin.spec(Overrides { route, persona, workspace, secrets: secrets.clone() })?;
+        let task = Task::new(&request.prompt, Material::new(secrets));
         let ask = Request::Ask { task, advice: "Send less, or delegate it in parts." };
         let plan = plugin.engine()?.plan(ask, &spec).await?;
         plugin.reach(&spec.route, cancel).await?;

@@ -94,11 +94,13 @@ pub async fn call(
     parent: Arc<dyn Parent>,
     cancel: &CancellationToken,
 ) -> Result<Outcome> {
-    let arguments = Arguments::parse(arguments, &schema::names(row.provider == plugin.provider_name))?;
+    let secrets = plugin.secrets(caller.workspace.as_deref());
+    let arguments = Arguments::parse(arguments, &schema::names(row.provider == plugin.provider_name))
+        .map_err(|failure| failure.masked(&secrets))?;
     let provider = arguments.provider.clone().unwrap_or_else(|| row.provider.clone());
     let background_mode = row.background_mode;
     let in_background = arguments.run_in_background.unwrap_or(background_mode == BackgroundMode::Continuable);
-    let secrets = plugin.secrets(caller.workspace.as_deref());
+
     let label = secrets.mask(&arguments.label()).into_owned();
     let call = Call { plugin, parent, caller, label, in_background, background_mode };
     let outcome = async {

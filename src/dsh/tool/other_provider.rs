@@ -32,7 +32,7 @@ impl Call {
             route: arguments.model.map(|model| RouteOverride::parse(&model, |name| host.has_provider(name))),
             persona: arguments
                 .persona
-                .map(|persona| self.template(&notes.secrets.mask(&persona)))
+                .map(|persona| self.template(&persona).map(|template| notes.secrets.mask(&template).into()))
                 .transpose()?,
             tool_filter: arguments.tool_filter,
         };

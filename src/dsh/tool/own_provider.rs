@@ -39,7 +39,7 @@ impl Call {
         if let Some(child) = &arguments.subagent_id {
             return self.follow_up(child, &task, cancel).await;
         }
-        let (engine, spec) = (self.plugin.engine()?, self.spec(&arguments)?);
+        let (engine, spec) = (self.plugin.engine()?, self.spec(&arguments, &task)?);
         let plan = engine.plan(self.request(&arguments, task)?, &spec).await?;
 
         // Whatever can fail before a model is asked fails here, in the call rather than in the background.
@@ -64,7 +64,7 @@ impl Call {
         .await
     }
 
-    fn spec(&self, arguments: &Arguments) -> Result<ChildSpec> {
+    fn spec(&self, arguments: &Arguments, task: &Task) -> Result<ChildSpec> {
         let host = self.plugin.host();
         let is_provider = |name: &str| name == GATEWAY_ALIAS || host.has_provider(name);
         let route = arguments.model.as_deref().map(|model| RouteOverride::parse(model, is_provider));
@@ -72,6 +72,7 @@ impl Call {
             route: route.unwrap_or_default(),
             persona: arguments.persona.as_deref(),
             workspace: self.caller.workspace.as_deref(),
+            secrets: task.material.secrets().clone(),
         })
     }
 
