@@ -66,12 +66,16 @@ impl Placeholders {
         let its_own: HashSet<_> = REMNANT.find_iter(original).map(|remnant| remnant.as_str()).collect();
         let mut restored = String::with_capacity(edited.len());
         let mut copied = 0;
-        for remnant in REMNANT.find_iter(edited).filter(|remnant| !its_own.contains(remnant.as_str())) {
-            let secret = match self.hidden.get(remnant.as_str()) {
-                Some(secret) if original.contains(secret) => secret,
+        for remnant in REMNANT.find_iter(edited) {
+            let is_its_own = its_own.contains(remnant.as_str());
+            let secret = match self.hidden.get(remnant.as_str()).filter(|secret| original.contains(*secret)) {
+                // A file can hold a secret and, pasted from an earlier answer, that secret's placeholder.
+                Some(_) if is_its_own && original.contains(line_at(edited, remnant.start())) => continue,
+                Some(secret) => secret,
+                None if is_its_own => continue,
                 // Where nothing was hidden, `rows[masked]` is only code.
                 None if !remnant.as_str().contains('-') && !self.hides_any_of(original) => continue,
-                _ => return Err(UnknownPlaceholder(remnant.as_str().into())),
+                None => return Err(UnknownPlaceholder(remnant.as_str().into())),
             };
             restored.push_str(&edited[copied..remnant.start()]);
             restored.push_str(secret);
@@ -101,6 +105,11 @@ impl Placeholders {
 
 pub fn is_in(text: &str) -> bool {
     text.contains(OPENING)
+}
+
+fn line_at(text: &str, at: usize) -> &str {
+    let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+    text[start..].lines().next().unwrap_or_default()
 }
 
 /// The stretches of a text that lie close to a placeholder.

@@ -354,6 +354,13 @@ fn restoring_refuses_a_placeholder_that_is_foreign_or_mangled() {
 }
 
 #[test]
+fn a_file_that_holds_a_secret_and_its_placeholder_gets_both_back() {
+    let filter = Filter::default();
+    let original = format!("password: hunter2x9\n# {}\n", filter.mask("password: hunter2x9 was shown"));
+    assert_eq!(filter.restore(&filter.mask(&original), &original).unwrap(), original);
+}
+
+#[test]
 fn a_key_is_told_from_the_name_of_a_variable() {
     let keys =
         [["sk", "live", "AbC123secretXYZ"].join("_"), random("k", 32), format!("a{}", "3f9c".repeat(8))];
