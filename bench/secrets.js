@@ -10,13 +10,11 @@ import { stream } from './support/stage.js'
 
 const SIZE = 1_000_000
 
-function added(measure, [ours, without], peer, atMost) {
+function added(measure, [ours, without], peer) {
   row(measure, {
     ours: `${figure(ours)} ms`,
     peer: `${figure(without)} ms, ${peer}`,
     result: `+${figure(Math.max(0, ours - without))} ms`,
-    target: atMost && `+${atMost} ms`,
-    met: ours - without <= atMost,
   })
 }
 
@@ -48,11 +46,6 @@ export default async function (t) {
 
   const sizes = ['large.txt', 'small.txt'].map((file) => asking(small, 'Review.', '--file', file))
   added('`ask`: reading, masking and sending 1,000,000 characters', await medians(15, sizes), 'one line')
-  for (const [kind, prompt, atMost] of [
-    ['plain words', 'Which token bucket suits a cache?', 5],
-    ['a word that could be a secret', `Why is ${secret} refused?`],
-  ]) {
-    const times = await medians(15, [asking(large, prompt), asking(small, prompt)])
-    added(`\`ask\` among 50,000 files, ${kind}`, times, 'among three', atMost)
-  }
+  const trees = [large, small].map((user) => asking(user, `Why is ${secret} refused?`))
+  added('`ask`: finding the credential files among 50,000', await medians(15, trees), 'among three')
 }

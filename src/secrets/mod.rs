@@ -15,6 +15,7 @@ mod tests;
 mod value;
 
 use std::borrow::Cow;
+use std::mem;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -22,15 +23,11 @@ use std::sync::Arc;
 pub use files::is_credential;
 pub use names::{is_secret_variable, looks_like_key};
 use parking_lot::Mutex;
-pub use placeholder::UnknownPlaceholder;
+pub use placeholder::{UnknownPlaceholder, has_placeholder};
 pub use shapes::holds_private_key;
 
 use self::known::Known;
 use self::placeholder::Placeholders;
-use self::search::Reach;
-
-/// A longer text is worth a search of the whole workspace, whatever its words.
-const SHORT_TEXT_BYTES: usize = 4_000;
 
 /// Where a secret stands in a text. It never spans a line break.
 #[derive(Clone, Debug)]
@@ -54,14 +51,16 @@ impl From<Range<usize>> for Finding {
 }
 
 /// Masks the texts of one call. Clones share what they know and what they have masked.
+///
+/// The lock is held while the sources are read and known values are looked for, so the texts of one call take
+/// turns at that. It keeps any text from slipping out before the sources are in.
 #[derive(Clone, Default)]
 pub struct Filter(Arc<Mutex<State>>);
 
 #[derive(Default)]
 struct State {
     workspace: Option<PathBuf>,
-    /// How far from the workspace's root credential files have been read, if at all.
-    reach: Option<Reach>,
+    has_read_sources: bool,
     known: Known,
     placeholders: Placeholders,
 }
@@ -89,7 +88,7 @@ impl Filter {
         let mut text = Cow::Borrowed(text);
         while let Some(masked) = self.mask_once(&text) {
             text = masked.into();
-            if text.len() > SHORT_TEXT_BYTES && self.is_settled(&text) {
+            if self.is_settled(&text) {
                 break;
             }
         }
@@ -110,7 +109,7 @@ impl Filter {
     fn mask_once(&self, text: &str) -> Option<String> {
         let mut findings = shapes::find(text);
         let state = &mut *self.0.lock();
-        state.read_sources_for(text);
+        state.read_sources();
         for finding in findings.iter().filter(|finding| finding.extent == Extent::Whole) {
             state.known.learn(&text[finding.range.clone()]);
         }
@@ -129,18 +128,13 @@ impl Filter {
 }
 
 impl State {
-    /// A short text of plain words is spared the search of a large workspace.
-    fn read_sources_for(&mut self, text: &str) {
-        if self.reach.is_none() {
-            sources::add_personal(&mut self.known);
+    fn read_sources(&mut self) {
+        if mem::replace(&mut self.has_read_sources, true) {
+            return;
         }
-        let is_plain = text.len() <= SHORT_TEXT_BYTES && !text.split_whitespace().any(value::stands_out);
-        let reach = if is_plain { Reach::Near } else { Reach::Everywhere };
-        if self.reach < Some(reach) {
-            self.reach = Some(reach);
-            for file in self.workspace.iter().flat_map(|root| search::credential_files(root, reach)) {
-                sources::add_file(&mut self.known, &file);
-            }
+        sources::add_personal(&mut self.known);
+        for file in self.workspace.iter().flat_map(|root| search::credential_files(root)) {
+            sources::add_file(&mut self.known, &file);
         }
     }
 }

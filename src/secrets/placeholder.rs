@@ -70,7 +70,12 @@ impl Placeholders {
             let is_its_own = its_own.contains(remnant.as_str());
             let secret = match self.hidden.get(remnant.as_str()).filter(|secret| original.contains(*secret)) {
                 // A file can hold a secret and, pasted from an earlier answer, that secret's placeholder.
-                Some(_) if is_its_own && original.contains(line_at(edited, remnant.start())) => continue,
+                Some(_)
+                    if is_its_own
+                        && original.lines().any(|line| line == line_at(edited, remnant.start())) =>
+                {
+                    continue;
+                }
                 Some(secret) => secret,
                 None if is_its_own => continue,
                 // Where nothing was hidden, `rows[masked]` is only code.
@@ -103,7 +108,7 @@ impl Placeholders {
     }
 }
 
-pub fn is_in(text: &str) -> bool {
+pub fn has_placeholder(text: &str) -> bool {
     text.contains(OPENING)
 }
 

@@ -16,26 +16,12 @@ use crate::paths;
 const FOREIGN: [&str; 5] = [".git", "node_modules", "site-packages", "dist-packages", "bower_components"];
 /// What marks such a folder from within: a Python environment, or a cache such as Cargo's `target`.
 const FOREIGN_MARKS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "cachedir.tag"];
+/// The search goes level by level, and opens no further folder once it has seen this many entries.
+const MAX_ENTRIES: usize = 500_000;
 const MAX_CACHED_FOLDERS: usize = 50_000;
 
 /// A folder's time changes with its entries, so while that stands, one `stat` replaces reading it.
 static LISTINGS: Lazy<Mutex<HashMap<PathBuf, Arc<Listing>>>> = Lazy::new(Mutex::default);
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
-    Near,
-    Everywhere,
-}
-
-impl Reach {
-    /// The search goes level by level, and opens no further folder once it has seen this many entries.
-    fn entries(self) -> usize {
-        match self {
-            Self::Near => 300,
-            Self::Everywhere => 500_000,
-        }
-    }
-}
 
 #[derive(Default)]
 struct Listing {
@@ -47,11 +33,13 @@ struct Listing {
     links: Vec<PathBuf>,
 }
 
-pub fn credential_files(workspace: &Path, reach: Reach) -> Vec<PathBuf> {
+pub fn credential_files(workspace: &Path) -> Vec<PathBuf> {
     // Someone's whole home or disk is no project, even with dotfiles under git.
     let home = paths::home();
     let is_project = |folder: &&Path| *folder != home && folder.parent().is_some();
-    let reach = if is_project(&workspace) { reach } else { Reach::Near };
+    if !is_project(&workspace) {
+        return list(workspace.into()).credential_files.clone();
+    }
     let levels = workspace.ancestors().take_while(is_project).position(|folder| folder.join(".git").exists());
     let roots: Vec<_> = workspace.ancestors().take(levels.unwrap_or(0) + 1).collect();
 
@@ -60,11 +48,11 @@ pub fn credential_files(workspace: &Path, reach: Reach) -> Vec<PathBuf> {
     let mut files = Vec::new();
     let mut entries = 0;
 
-    while let Some(folder) = waiting.pop_front() {
+    while entries < MAX_ENTRIES
+        && let Some(folder) = waiting.pop_front()
+    {
         let is_root = roots.contains(&folder.as_path());
-        if entries >= reach.entries() && !is_root {
-            break;
-        }
+
         let listing = list(folder);
         entries += listing.entries + 1;
         if listing.is_foreign && !is_root {
@@ -74,7 +62,7 @@ pub fn credential_files(workspace: &Path, reach: Reach) -> Vec<PathBuf> {
         waiting.extend(listing.folders.iter().filter(|folder| !roots.contains(&folder.as_path())).cloned());
         // A link may lead in a circle, or to the whole disk: only the folder that it names is read.
         for target in listing.links.iter().filter(|link| link.is_dir()).flat_map(dunce::canonicalize) {
-            if entries < reach.entries() && linked.insert(target.clone()) {
+            if entries < MAX_ENTRIES && linked.insert(target.clone()) {
                 let listing = list(target);
                 entries += listing.entries;
                 files.extend_from_slice(&listing.credential_files);

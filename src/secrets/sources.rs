@@ -62,8 +62,7 @@ pub fn add_file(known: &mut Known, file: &Path) {
 pub fn add_credential(known: &mut Known, secret: &str) {
     for line in secret.lines().map(str::trim).filter(|line| !line.starts_with("-----")) {
         let line = line.strip_prefix("Bearer ").unwrap_or(line);
-        // Stock words with hyphens between them are not found in code.
-        if !value::is_stock(line) || (line.contains('-') && line.contains(char::is_alphabetic)) {
+        if !value::is_stand_in(line) {
             known.add(line);
             known.add(&utf8_percent_encode(line, URL_RESERVED).to_string());
             known.add(&line.replace('\\', r"\\").replace('"', r#"\""#));

@@ -280,11 +280,21 @@ fn ordinary_values_of_credential_files_are_left_in_the_text() {
 }
 
 #[test]
+fn a_gateways_stand_in_key_does_not_garble_code() {
+    let code =
+        r#"client("ollama", "lm-studio", "not-needed", EMPTY, None, dummy, local); <li id="first-key">"#;
+    for key in ["ollama", "lm-studio", "not-needed", "EMPTY", "None", "dummy", "local", "first-key", "x", ""]
+    {
+        assert_eq!(Filter::new(None, &[key.into()]).mask(code), code, "{key}");
+    }
+}
+
+#[test]
 fn the_whole_repository_is_searched_but_not_its_installed_packages() {
     let root = workspace(&[
         (".git/HEAD", ""),
         ("web/index.js", ""),
-        ("api/deep/.env", "PASSWORD=sibling77"),
+        ("api/deep/.env", "PASSWORD=correct-horse"),
         ("web/node_modules/a/.env", "PASSWORD=package77"),
         ("tools/pyvenv.cfg", ""),
         ("tools/lib/.env", "PASSWORD=python77"),
@@ -293,7 +303,8 @@ fn the_whole_repository_is_searched_but_not_its_installed_packages() {
         fs::write(root.path().join(format!("web/{index}.js")), "").unwrap();
     }
     let filter = Filter::new(Some(&root.path().join("web")), &[]);
-    assert_eq!(shown(&filter, "sibling77 package77 python77"), "# package77 python77");
+    assert_eq!(shown(&filter, "correct-horse"), "#");
+    assert_eq!(shown(&filter, "package77 python77"), "package77 python77");
 }
 
 #[cfg(unix)]
@@ -393,9 +404,9 @@ fn jumble() -> impl Strategy<Value = String> {
     ];
     let signs = r#"password|token|Cookie: a=|hunter2x9|a://u:|\[masked-abc123\]|\r\n|\\n|[-+@=:,"' \n]"#;
     let piece = prop_oneof![2 => prop::sample::select(pieces), 6 => signs, 1 => ".{0,4}"];
-    // A long text is not read twice in full, so some are made long.
+    // Only what lies near a placeholder is read twice, so some texts are made long.
     (prop::collection::vec(piece, 0..40), 0..2_usize)
-        .prop_map(|(pieces, long)| "plain words\n".repeat(400 * long) + &pieces.concat())
+        .prop_map(|(pieces, long)| "plain words\n".repeat(50 * long) + &pieces.concat())
 }
 
 proptest! {

@@ -19,13 +19,13 @@ const STOCK_WORDS: &[&str] = &[
     "access", "admin", "administrator", "anonymous", "anything", "api", "app", "auth", "bearer",
     "clickhouse", "credential", "credentials", "database", "db", "default", "demo", "dev", "develop",
     "developer", "development", "disabled", "docker", "elastic", "elasticsearch", "empty", "enabled",
-    "false", "grafana", "guest", "hidden", "id", "include", "key", "keycloak", "laravel", "litellm", "lm",
-    "local", "localhost", "mariadb", "master", "minio", "minioadmin", "mongo", "mongodb", "my", "mysql",
-    "name", "needed", "new", "no", "none", "not", "null", "old", "ollama", "openai", "optional", "oracle",
-    "origin", "pass", "passphrase", "passwd", "password", "postgres", "postgresql", "private", "prod",
-    "production", "public", "pw", "pwd", "rabbitmq", "redis", "required", "root", "same", "secret",
-    "secure", "some", "staging", "string", "studio", "the", "token", "true", "undefined", "unknown",
-    "unused", "user", "username", "value", "wordpress",
+    "false", "first", "grafana", "guest", "hidden", "id", "include", "key", "keycloak", "laravel",
+    "litellm", "lm", "local", "localhost", "mariadb", "master", "minio", "minioadmin", "mongo", "mongodb",
+    "my", "mysql", "name", "needed", "new", "no", "none", "not", "null", "old", "ollama", "openai",
+    "optional", "oracle", "origin", "pass", "passphrase", "passwd", "password", "postgres", "postgresql",
+    "private", "prod", "production", "public", "pw", "pwd", "rabbitmq", "redis", "required", "root", "same",
+    "secret", "secure", "some", "staging", "string", "studio", "the", "token", "true", "undefined",
+    "unknown", "unused", "user", "username", "value", "wordpress",
 ];
 
 /// Numbers that programmers put in names: `utf8`, `Base64`, `sha256`, `x509`.
@@ -99,13 +99,6 @@ pub fn is_decorated(value: &str) -> bool {
             || value.contains(['!', '@', '#', '$', '%', '^', '&', '*', '+', '~']))
 }
 
-/// Whether a word of running text could be a secret, or part of one.
-pub fn stands_out(word: &str) -> bool {
-    let word = word.trim_matches(|c: char| c.is_ascii_punctuation());
-    let mut parts = word.split(|c: char| !c.is_ascii() || matches!(c, '/' | '\\' | '.' | ':'));
-    parts.any(|part| part.len() >= 24 || (part.len() >= 8 && (is_decorated(part) || is_random(part))))
-}
-
 /// Whether it has the marks of an expression or a template, which a person's password seldom has.
 pub fn is_code(value: &str) -> bool {
     value.contains(['[', '{', '(', '\\']) || value.contains(".$") || value.contains("->")
@@ -137,6 +130,12 @@ pub fn is_stock_with_counting(value: &str) -> bool {
 
 fn is_counting(word: &str) -> bool {
     "01234567890 9876543210".contains(word)
+}
+
+/// Whether it fills the place of a key where none is needed: `ollama`, `lm-studio`, `not-needed`.
+/// A longer phrase of stock words is not found in code, and may be someone's real password.
+pub fn is_stand_in(value: &str) -> bool {
+    is_stock(value) && (value.len() <= 10 || !value.contains('-') || !value.contains(char::is_alphabetic))
 }
 
 pub fn has_stock_word(value: &str) -> bool {

@@ -48,7 +48,7 @@ fn is_harmless(value: &str) -> bool {
         || value::is_stock(value)
         || value::is_reference(value)
         || value::is_location(value)
-        || placeholder::is_in(value)
+        || placeholder::has_placeholder(value)
 }
 
 /// Capitals would make it a label or a constant, and `user_password` is the name of a field.

@@ -54,7 +54,7 @@ impl Header {
         let is_secret = |&(cell, &column): &(&str, &Secrecy)| match column {
             Secrecy::None => false,
             Secrecy::Related => value::is_generated(cell),
-            Secrecy::Key | Secrecy::Password => !value::is_stock(cell) && !placeholder::is_in(cell),
+            Secrecy::Key | Secrecy::Password => !value::is_stock(cell) && !placeholder::has_placeholder(cell),
         };
         cells(row).zip(&self.0).filter(is_secret).map(|(cell, _)| cell)
     }

@@ -24,7 +24,7 @@ const WEBHOOKS: [&str; 7] = [
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let is_secret = |password: &&str| {
         let is_made_up = value::is_stock(password) || value::is_example(password) || password.len() < 4;
-        !is_made_up && !value::is_reference(password) && !placeholder::is_in(password)
+        !is_made_up && !value::is_reference(password) && !placeholder::has_placeholder(password)
     };
     let mut found: Vec<_> = url_passwords(text)
         .chain(curl_passwords(text))
