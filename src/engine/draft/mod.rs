@@ -157,15 +157,24 @@ impl Draft {
 
     /// Makes a reply the latest draft, or changes nothing.
     fn revise(&mut self, reply: &str) -> Result<(), Fault> {
+        let started = Instant::now();
         let Revision { texts, remarks } = reply::apply(reply, &self.prompt.targets)?;
-        let restored =
-            self.targets.iter().zip(&texts).map(|(target, text)| target.restore(text, &self.secrets));
-        self.latest =
-            restored.collect::<Result<_, _>>().map_err(|unknown| Fault::UnknownSecret(unknown.0))?;
-        for (target, text) in self.prompt.targets.iter_mut().zip(texts) {
-            target.draft = Some(text);
+        tracing::info!(micros = started.elapsed().as_micros(), "a reply was applied");
+
+        // What the child wrote itself may look like a secret, and is then masked when it is shown again.
+        let mut restored = Vec::new();
+        for (at, (target, text)) in self.targets.iter().zip(&texts).enumerate() {
+            let written = self.latest.get(at).map_or("", String::as_str);
+            restored.push(
+                target
+                    .restore(text, written, &self.secrets)
+                    .map_err(|unknown| Fault::UnknownSecret(unknown.0))?,
+            );
         }
-        self.remarks = remarks;
+        for (target, text) in self.prompt.targets.iter_mut().zip(texts) {
+            target.draft = Some(self.secrets.mask_uncounted(&text).into_owned());
+        }
+        (self.latest, self.remarks) = (restored, remarks);
         Ok(())
     }
 

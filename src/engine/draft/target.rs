@@ -121,9 +121,10 @@ impl Target {
         self.text.replace("\r\n", "\n")
     }
 
-    /// A working text with this file's secrets and line ends put back.
-    pub fn restore(&self, text: &str, secrets: &Filter) -> Result<String, UnknownPlaceholder> {
-        Ok(style::with_line_ends(&self.text, &secrets.restore(text, &self.plain())?))
+    /// A working text with its line ends put back, and the secrets that this file held or the child has `written`.
+    pub fn restore(&self, text: &str, written: &str, secrets: &Filter) -> Result<String, UnknownPlaceholder> {
+        let allowed = [&self.text, written].join("\n");
+        Ok(style::with_line_ends(&self.text, &secrets.restore(text, &allowed)?))
     }
 
     pub fn encode(&self, text: &str) -> Vec<u8> {

@@ -151,6 +151,20 @@ async fn a_secret_is_hidden_from_the_child_and_the_parent_and_lands_as_it_was() 
     assert!(answer.text.contains("in 2 rounds") && !(asked(&child).concat() + &answer.text).contains(&key));
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_secret_that_the_child_made_up_survives_a_repair() {
+    let key = format!("ghp_{}", "zY8xW7vU6tS5".repeat(3));
+    let masked = crate::secrets::Filter::default().mask(&key).into_owned();
+    let parent = Parent::committed(&[("a.js", "old\n")]);
+    let child = Child::saying([
+        block(&format!("bad('{key}')")),
+        edit(&format!("bad('{masked}')"), &format!("good('{masked}')")),
+    ]);
+    parent.draft(&["a.js"], &["grep -q good a.js"], &child).await.unwrap();
+    assert_eq!(parent.get("a.js"), format!("good('{key}')\n"));
+}
+
 #[tokio::test]
 async fn a_conversation_is_carried_newest_answer_first_and_nothing_is_cut_silently() {
     let mut parent = Parent::with(&[("a.js", "old\n")]);
