@@ -51,8 +51,11 @@ export default async function (t) {
 async function replay(history, draft) {
   const outcomes = []
   for (const { id, subject, files } of history) {
-    const outcome = await draft(files, { prompt: subject || 'Change it.' }, ({ last }) => replyTo(last, files))
-    if (!outcome.isRight) console.error(`${id.slice(0, 8)}: ${outcome.result.replaceAll('\n', ' ').slice(0, 200)}`)
+    const outcome = await draft(files, { prompt: subject || 'Change it.' }, ({ last }) =>
+      replyTo(last, files),
+    )
+    if (!outcome.isRight)
+      console.error(`${id.slice(0, 8)}: ${outcome.result.replaceAll('\n', ' ').slice(0, 200)}`)
     outcomes.push({ ...outcome, byHand: byHand(files) })
   }
   const right = outcomes.filter(({ isRight }) => isRight)
@@ -60,7 +63,9 @@ async function replay(history, draft) {
   const met = right.length >= outcomes.length * 0.95
   row('Commits that land byte for byte', { ours: share(right.length, outcomes.length), target: '95%', met })
   row('Commits that land in any other form', { ours: wrong, target: '0', met: wrong === 0 })
-  row('Requests for each commit', { ours: figure(sum(outcomes.map(({ requests }) => requests)) / outcomes.length) })
+  row('Requests for each commit', {
+    ours: figure(sum(outcomes.map(({ requests }) => requests)) / outcomes.length),
+  })
   const traffic = [right.map(({ traffic }) => traffic), right.map(({ byHand }) => byHand)]
   compare('Parent traffic for those that land', traffic.map(sum), { peer: 'by hand', unit: 'chars' })
   compare('The same, for the median commit', traffic.map(median), { peer: 'by hand', unit: 'chars' })
@@ -82,7 +87,9 @@ function byHand(files) {
 /** Each reply gets one try, with the lines that it edits shown. */
 async function habits(history, draft, t) {
   const isUsable = ({ before, after, hunks }) =>
-    before?.endsWith('\n') && after.endsWith('\n') && sum(hunks.map(({ lines }) => lines.join('').length)) < 8000
+    before?.endsWith('\n') &&
+    after.endsWith('\n') &&
+    sum(hunks.map(({ lines }) => lines.join('').length)) < 8000
   const files = history.flatMap(({ files }) => files.filter(isUsable).slice(0, 2))
   const bends = Object.entries(HABITS)
   const cases = files.slice(0, bends.length * REPLIES_PER_HABIT).map((file, n) => {
@@ -94,10 +101,14 @@ async function habits(history, draft, t) {
     const write_to = file.hunks.map(({ first, last }) => `${file.name}:${first}-${last}`)
     const refusal = (_, reply) => reply.json(400, { error: 'One try only' })
     const outcome = await draft([file], { write_to }, [file.reply, refusal])
-    if (!outcome.isRight) console.error(`${file.habit}: ${outcome.result.replaceAll('\n', ' ').slice(0, 300)}`)
+    if (!outcome.isRight)
+      console.error(`${file.habit}: ${outcome.result.replaceAll('\n', ' ').slice(0, 300)}`)
     ours.push(outcome)
   }
-  const theirs = (await withAider(cases, t)).map(({ text }, n) => ({ landed: text !== null, isRight: text === cases[n].after }))
+  const theirs = (await withAider(cases, t)).map(({ text }, n) => ({
+    landed: text !== null,
+    isRight: text === cases[n].after,
+  }))
   const [right, wrong] = [({ isRight }) => isRight, ({ landed, isRight }) => landed && !isRight].map((is) =>
     [ours, theirs].map((outcomes) => outcomes.filter(is).length),
   )
@@ -108,7 +119,12 @@ async function habits(history, draft, t) {
     target: '99%',
     met: right[0] >= cases.length * 0.99,
   })
-  row('Those that give a wrong file', { ours: wrong[0], peer: peer(wrong[1]), target: '0', met: wrong[0] === 0 })
+  row('Those that give a wrong file', {
+    ours: wrong[0],
+    peer: peer(wrong[1]),
+    target: '0',
+    met: wrong[0] === 0,
+  })
 }
 
 /** Ours is the time that the addon logs for reading the reply, placing its edits and looking for lost lines. */
@@ -120,13 +136,22 @@ async function manyEdits(draft, log, t) {
   const around = (all, at) => all.slice(at - 1, at + 2)
   const blocks = [...lines.keys()].filter(isEdited).map((at) => block(around(lines, at), around(changed, at)))
   const [before, after] = [lines, changed].map((all) => `${all.join('\n')}\n`)
-  const file = { name: 'values.js', before, after, reply: blocks.map((text) => `values.js\n${text}`).join('\n\n') }
+  const file = {
+    name: 'values.js',
+    before,
+    after,
+    reply: blocks.map((text) => `values.js\n${text}`).join('\n\n'),
+  }
 
   const ours = []
   for (let round = 0; round < 5; round++) {
     const { isRight, result } = await draft([file], {}, file.reply)
     assert.ok(isRight, result)
-    ours.push(readFileSync(log, 'utf8').match(/(?<=a reply was applied micros=)\d+/g).at(-1) / 1000)
+    ours.push(
+      readFileSync(log, 'utf8')
+        .match(/(?<=a reply was applied micros=)\d+/g)
+        .at(-1) / 1000,
+    )
   }
   const theirs = await withAider(Array(3).fill(file), t)
   assert.ok(theirs.every(({ text }) => text === after))

@@ -2,7 +2,18 @@
 import { cpus } from 'node:os'
 import { HEADER } from './support/report.js'
 
-const SUITES = ['delegation', 'profile', 'material', 'secrets', 'drafts', 'gateway', 'cli', 'boot', 'soak']
+const SUITES = [
+  'delegation',
+  'profile',
+  'material',
+  'secrets',
+  'drafts',
+  'edits',
+  'gateway',
+  'cli',
+  'boot',
+  'soak',
+]
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : SUITES
 const unknown = chosen.find((name) => !SUITES.includes(name))

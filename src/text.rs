@@ -39,6 +39,11 @@ pub fn quote(words: &str) -> String {
     format!("<answer>\n{}\n</answer>", OURS.replace_all(words, r"$1$3\$2$4"))
 }
 
+/// For a pattern that is written in the source.
+pub fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
 /// The candidate that `typed` most likely misspells.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let likeness = |candidate: &str| strsim::jaro_winkler(&typed.to_lowercase(), &candidate.to_lowercase());

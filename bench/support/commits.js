@@ -4,7 +4,12 @@ import { execFileSync } from 'node:child_process'
 const CONTEXT = 3
 
 export const linesOf = (text) =>
-  text === '' ? [] : text.replace(/^\uFEFF/, '').replace(/\r?\n$/, '').split(/\r?\n/)
+  text === ''
+    ? []
+    : text
+        .replace(/^\uFEFF/, '')
+        .replace(/\r?\n$/, '')
+        .split(/\r?\n/)
 
 /**
  * The newest commits that add or change a text file, oldest last. Removing a file, or writing a binary one, is not
@@ -23,7 +28,9 @@ export function* commits(clone, count) {
     const files = []
     // A file that was renamed is changed under its new name, once the parent has moved it.
     const entries = git('diff-tree', '-r', '-M', '-z', '--no-commit-id', id).toString()
-    for (const [, old, blob, kind, name] of entries.matchAll(/:\d+ 100\d+ (\w+) (\w+) (?:([AM])|R\d+\0[^\0]+)\0([^\0]+)/g)) {
+    for (const [, old, blob, kind, name] of entries.matchAll(
+      /:\d+ 100\d+ (\w+) (\w+) (?:([AM])|R\d+\0[^\0]+)\0([^\0]+)/g,
+    )) {
       const [before, after] = [kind === 'A' ? null : text(old), text(blob)]
       if (before === undefined || after === undefined || before === after) continue
       const hunks = before ? hunksOf(git('diff', `-U${CONTEXT}`, '--no-color', old, blob).toString()) : []

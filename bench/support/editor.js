@@ -37,7 +37,11 @@ function blockOf({ first, last, lines }, shown) {
     if (line[0] === '-') at++
     return line[0] === ' ' ? shown[at++] : line[0] === '+' ? line.slice(1) : []
   })
-  return block(shown.slice(from, to + 1), [...shown.slice(from, first), ...changed, ...shown.slice(last + 1, to + 1)])
+  return block(shown.slice(from, to + 1), [
+    ...shown.slice(from, first),
+    ...changed,
+    ...shown.slice(last + 1, to + 1),
+  ])
 }
 
 /** The reply to `message` that makes these files' changes, or asks for the lines that it lacks. */
@@ -64,7 +68,8 @@ export function replyTo(message, files) {
       parts.push(...hunks.map((hunk) => `${name}\n${blockOf(hunk, shown)}`))
     }
   }
-  if (needs.length > 0) return message.includes('You cannot ask') ? 'I cannot see enough.' : fenced(needs.join('\n'), 'need')
+  if (needs.length > 0)
+    return message.includes('You cannot ask') ? 'I cannot see enough.' : fenced(needs.join('\n'), 'need')
   // The commit did mean to delete what it deletes.
   const confirmations = new Set(message.match(/DELETE \d+ LINES OF .+/g))
   return [...parts, ...confirmations].join('\n\n')

@@ -30,7 +30,9 @@ export const HABITS = {
   'shifted left': bent(shiftLeft),
   'trailing space lost': bent((lines, { side }) => (side ? lines : lines.map((line) => line.trimEnd()))),
   'trailing space added': bent((lines, { side }) => (side ? lines : lines.map((line) => `${line} `))),
-  'line numbers': bent((lines, { hunk, side }) => (side ? lines : lines.map((line, n) => `${hunk.first + n}|${line}`))),
+  'line numbers': bent((lines, { hunk, side }) =>
+    side ? lines : lines.map((line, n) => `${hunk.first + n}|${line}`),
+  ),
   'path in the fence': dressed((name, text) => fenced(`${name}\n${text}`)),
   'path in bold': dressed((name, text) => `**${name}**\n${fenced(text)}`),
   'path as a comment': dressed((name, text) => fenced(`// ${name}\n${text}`)),
@@ -39,5 +41,6 @@ export const HABITS = {
   'long marks': dressed((name, text) => `${name}\n${text.replace(/^([<>])\1{6} (?=[SR])/gm, '$1$1$&')}`),
   'diff with wrong numbers': misnumberedDiff,
   'out of order': (name, hunks) => usual(name, blocks(hunks).reverse()),
-  'a command after it': (name, hunks) => `${usual(name, blocks(hunks))}\n\nThen run:\n${fenced('npm test', 'sh')}`,
+  'a command after it': (name, hunks) =>
+    `${usual(name, blocks(hunks))}\n\nThen run:\n${fenced('npm test', 'sh')}`,
 }

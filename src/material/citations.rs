@@ -4,6 +4,7 @@ use once_cell::sync::Lazy;
 use regex::Regex;
 
 use super::{Entry, Lines, frames};
+use crate::text::regex;
 
 /// More than a reader would check, and a bound on the work.
 const MAX_CITATIONS: usize = 200;
@@ -14,10 +15,6 @@ static CITATION: Lazy<Regex> =
     Lazy::new(|| regex(r"((?:[a-z]+://)?[A-Za-z0-9_./\\@-]*\.[A-Za-z][A-Za-z0-9]*)(?::|#L)([0-9]+)"));
 static HUNK: Lazy<Regex> = Lazy::new(|| regex(r"[-+]([0-9]+)(?:,([0-9]+))? "));
 static NUMBER: Lazy<Regex> = Lazy::new(|| regex("[0-9]+"));
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
 
 /// The citations of lines that no message shows or mentions, each once.
 pub fn unshown_citations(answer: &str, messages: &[&str]) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! What the parent is told. It should not have to read the files, nor pay much to read this.
 
-use super::check::FailedRound;
+use super::check::{BLIND, FailedRound};
 use super::prompt::Feedback;
 use crate::diff;
 use crate::engine::answer::Receipt;
@@ -11,8 +11,8 @@ use crate::text::{count, figure, one_line, quote, units};
 
 /// With its receipt, an account then stays within 1,500 characters.
 const MAX_ACCOUNT: usize = 1_350;
-const MAX_REMARKS: usize = 350;
-const MAX_FILE_LIST: usize = 400;
+const MAX_REMARKS: usize = 300;
+const MAX_LIST: usize = 300;
 const MAX_OUTPUT: usize = 800;
 const MIN_DETAIL: usize = 200;
 
@@ -23,29 +23,41 @@ pub struct Landing<'a> {
     pub after: String,
 }
 
-/// `notes` are lines of our own, on the checks and the like.
-pub fn landed(files: &[Landing], is_checked: bool, rounds: usize, notes: &[String], remarks: &str) -> String {
-    let state = if is_checked { "checked" } else { "unchecked" };
-    let mut lines =
-        vec![format!("Landed {}, {state}, in {}.", count(files.len(), "file"), count(rounds, "round"))];
-    let mut size = 0;
-    for (at, file) in files.iter().enumerate() {
-        if size > MAX_FILE_LIST {
-            lines.push(format!("and {}", count(files.len() - at, "more file")));
-            break;
-        }
-        let summary = file.summary();
-        size += units(&summary);
-        lines.push(summary);
+/// `checks` has a line for each. `notes` are a few more lines of our own.
+pub fn landed(
+    files: &[Landing],
+    mut checks: Vec<String>,
+    notes: Vec<String>,
+    rounds: usize,
+    remarks: &str,
+) -> String {
+    let state = if checks.is_empty() { "unchecked" } else { "checked" };
+    let headline = format!("Landed {}, {state}, in {}.", count(files.len(), "file"), count(rounds, "round"));
+    if units(&checks.concat()) > MAX_LIST {
+        checks.sort_by_key(|line| !line.ends_with(BLIND));
     }
-    lines.extend_from_slice(notes);
-    let (summary, remarks) = (lines.join("\n"), childs_words(remarks));
+    let summaries = files.iter().map(Landing::summary).collect();
+    let summary = [vec![headline], shortened(summaries, "more file"), shortened(checks, "more check"), notes]
+        .concat()
+        .join("\n");
+    let remarks = childs_words(remarks);
 
     let texts: Vec<_> =
         files.iter().map(|file| (file.name, file.before.unwrap_or_default(), file.after.as_str())).collect();
-    let room = MAX_ACCOUNT.saturating_sub(units(&summary) + units(&remarks)).max(MIN_DETAIL);
-    let changes = framed("Changes", &diff::abridged(&texts, room - 20));
-    summary + &changes + &remarks
+    let room = MAX_ACCOUNT.saturating_sub(units(&summary) + units(&remarks) + units(&framed("Changes", " ")));
+    summary + &framed("Changes", &diff::abridged(&texts, room)) + &remarks
+}
+
+/// The first lines of a list, and the number of the others.
+fn shortened(mut lines: Vec<String>, noun: &str) -> Vec<String> {
+    let mut size = 0;
+    let fitting = lines.iter().take_while(|line| {
+        size += units(line) + 1;
+        size <= MAX_LIST
+    });
+    let others = lines.split_off(fitting.count().max(1).min(lines.len()));
+    lines.extend((!others.is_empty()).then(|| format!("and {}", count(others.len(), noun))));
+    lines
 }
 
 impl Landing<'_> {

@@ -192,8 +192,7 @@ impl Draft {
     }
 
     fn account(&self, landed: Landed, answer: &Answer) -> String {
-        let (is_checked, mut notes) = (!landed.checks.is_empty(), landed.checks);
-        let mut files = Vec::new();
+        let (mut files, mut notes) = (Vec::new(), Vec::new());
         let mut was_rewritten = false;
         for (at, (text, bytes)) in self.prompt.targets.iter().zip(&landed.texts).enumerate() {
             let after = if *bytes == self.targets[at].encode(&self.latest[at]) {
@@ -214,7 +213,7 @@ impl Draft {
             answer.child,
             self.chain.join(" > ")
         ));
-        account::landed(&files, is_checked, self.rounds, &notes, &self.remarks)
+        account::landed(&files, landed.checks, notes, self.rounds, &self.remarks)
     }
 
     /// Saves the child's work where the parent can read it. Only if that fails does its reply go into the error.

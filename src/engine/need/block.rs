@@ -3,6 +3,8 @@
 use once_cell::sync::Lazy;
 use regex::Regex;
 
+use crate::text::regex;
+
 /// More entries than this would each get too little room to be of use.
 const MAX_ENTRIES: usize = 16;
 
@@ -16,10 +18,6 @@ static SPELLED_RANGE: Lazy<Regex> =
     Lazy::new(|| regex(r"(?i)(?::\s+|[:,]?\s+\(?lines?\s+|：)([0-9]+)(?:\s*(?:-|–|to)\s*([0-9]+))?\)?"));
 /// `a.rs:10-20, 40-50`
 static MORE_RANGES: Lazy<Regex> = Lazy::new(|| regex(r"^(.+):([0-9-]+(?:,\s*[0-9-]+)+)$"));
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Need {

@@ -40,6 +40,9 @@ pub enum Verdict {
     Failed(FailedRound),
 }
 
+/// Ends the line of a check that proves nothing.
+pub const BLIND: &str = " (blind: it passes on broken files too)";
+
 /// Why a round did not land, with secrets masked.
 #[derive(Default)]
 pub struct FailedRound {
@@ -138,7 +141,7 @@ impl Checks {
     pub fn account(&self) -> Vec<String> {
         let line = |(index, command): (usize, &String)| {
             let is_blind = self.proof.as_ref().is_ok_and(|proof| proof.is_blind(index));
-            let remark = if is_blind { " (blind: it passes on broken files too)" } else { "" };
+            let remark = if is_blind { BLIND } else { "" };
             format!("exit code 0: {}{remark}", one_line(&self.secrets.mask(command), 120))
         };
         self.commands.iter().enumerate().map(line).collect()

@@ -9,12 +9,12 @@ use super::find::{Index, filled, is_blank};
 use super::indent::indent;
 use super::splice::{Candidate, Fit};
 use super::{Cause, Edit, Miss};
+use crate::text::regex;
 
 /// An edit that fits more places than this is ambiguous, whatever was shown.
 const MAX_CANDIDATES: usize = 5_000;
 
-static LINE_NUMBER: Lazy<Regex> =
-    Lazy::new(|| Regex::new(r"^\s*L?([0-9]+)(?:\s?[|:│→]|\t| |$)").expect("the pattern is valid"));
+static LINE_NUMBER: Lazy<Regex> = Lazy::new(|| regex(r"^\s*L?([0-9]+)(?:\s?[|:│→]|\t| |$)"));
 
 /// The places that an edit is equally likely to mean. `shown` holds the lines that the child saw.
 pub fn likeliest(index: &Index, edit: &Edit, shown: &[Range<usize>]) -> Vec<Candidate> {

@@ -4,6 +4,7 @@ use once_cell::sync::Lazy;
 use regex::Regex;
 
 use super::words::words;
+use crate::text::regex;
 
 /// A comment that fills the line, some words in brackets, or a comment after code.
 static COMMENT: Lazy<Regex> = Lazy::new(|| {
@@ -31,10 +32,6 @@ static LONE_DOTS: Lazy<Regex> =
 
 static DOTS_AT_AN_END: Lazy<Regex> =
     Lazy::new(|| regex(r"^\W*(?:\. ?\. ?\.|[…⋯⋮]|。{3})|(?:\.{3}|…|。{3})\W*$"));
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {

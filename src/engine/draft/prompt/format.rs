@@ -2,6 +2,7 @@
 
 use crate::engine::draft::reply;
 use crate::engine::draft::working::WorkingText;
+use crate::secrets::has_placeholder;
 use crate::text::units;
 
 /// Up to this size a file is quick to retype, which weaker models do more reliably than they edit.
@@ -58,8 +59,8 @@ pub fn instructions(targets: &[WorkingText]) -> String {
             paragraphs.push(format.words(&files));
         }
     }
-    let has_secret = targets.iter().any(|target| target.current().contains("[masked-"));
-    let secrets = if has_secret { " Copy each [masked-…] as it is." } else { "" };
+    let has_secret = targets.iter().any(|target| has_placeholder(target.current()));
+    let secrets = if has_secret { " Copy each masked value as it is." } else { "" };
     paragraphs.push(format!(
         "Abridge nothing.{secrets} Then say in a sentence or two what the caller should know."
     ));

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::Fault;
 use crate::engine::draft::working::WorkingText;
+use crate::text::regex;
 
 /// A line that is only a name: `### a.rs`, `**File: a.rs**`, `1. a.rs (new):`, `// a.rs`, `a.rs:10-80`.
 static HEADING: Lazy<Regex> = Lazy::new(|| {
@@ -20,10 +21,6 @@ static HEADING: Lazy<Regex> = Lazy::new(|| {
 static FILE_NAME: Lazy<Regex> = Lazy::new(|| {
     regex(r"^(?:[\w.~:\[\]()@+-]*/)*(?:[\w.\[\]@+-]*\.[A-Za-z]\w*|[A-Z]\w+file)$|^[.~]*/[\w.-]\S*$")
 });
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
 
 /// Finds targets by the ways in which a reply names them. `Err` is a name that is none of theirs.
 pub struct Paths<'a>(pub &'a [WorkingText]);

@@ -7,6 +7,7 @@ use super::Fault;
 use super::fence::dedent;
 use crate::engine::draft::edit::Edit;
 use crate::engine::draft::working::WorkingText;
+use crate::text::regex;
 
 static OPENER: Lazy<Regex> = Lazy::new(|| {
     regex(
@@ -15,10 +16,6 @@ static OPENER: Lazy<Regex> = Lazy::new(|| {
 });
 static CLOSER: Lazy<Regex> =
     Lazy::new(|| regex(r"^\s*(?:>{3,} ?(?:REPLACE|UPDATED)|>{4,} ?(?i:replace)|\+{5,} REPLACE)\W*$"));
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
 
 pub fn is_opener(line: &str) -> bool {
     OPENER.is_match(line)

@@ -6,6 +6,7 @@ use regex::Regex;
 use super::Fault;
 use crate::engine::draft::edit::Edit;
 use crate::engine::draft::working::WorkingText;
+use crate::text::regex;
 
 static HUNK: Lazy<Regex> = Lazy::new(|| regex(r"^@@ -([0-9]+)(?:,([0-9]+))? \+"));
 static PATCH_FILE: Lazy<Regex> = Lazy::new(|| regex(r"^\*\*\* (Update|Add|Delete) File: (.+)$"));
@@ -13,10 +14,6 @@ static PATCH_FILE: Lazy<Regex> = Lazy::new(|| regex(r"^\*\*\* (Update|Add|Delete
 static PREAMBLE: Lazy<Regex> = Lazy::new(|| {
     regex(r"^(?:diff -|index [0-9a-f]+\.\.|(?:new|old|deleted)(?: file)? mode |\*\*\* (?:Begin|End) )")
 });
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
 
 pub struct Hunk<'a> {
     pub path: Option<&'a str>,

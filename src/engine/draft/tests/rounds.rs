@@ -139,6 +139,38 @@ async fn the_account_of_a_large_change_is_short_and_counts_what_it_leaves_out() 
     );
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn the_account_of_many_files_and_checks_is_short_and_names_the_blind_check() {
+    let parent = Parent::committed(&[("a.js", "old\n")]);
+    let names: Vec<_> = (0..30).map(|n| format!("a/rather/long/path/{n}.js")).collect();
+    for name in &names {
+        parent.put(name, "old\n");
+    }
+    let files: Vec<_> = names.iter().map(|name| (name.as_str(), "new")).collect();
+    let mut checks = vec!["grep -q new a/rather/long/path/0.js"; 19];
+    checks.push("true");
+    let child = Child::writing(&files);
+    let write_to: Vec<_> = names.iter().map(String::as_str).collect();
+    let account = parent.draft(&write_to, &checks, &child).await.unwrap().text;
+    assert!(
+        units(&account) <= 1_350 && account.contains("true (blind") && account.contains("more checks"),
+        "{account}"
+    );
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_repair_that_only_ever_asks_leaves_the_draft_and_the_output() {
+    let parent = Parent::committed(&[("a.js", "old\n")]);
+    let child = Child::saying([block("bad"), "```need\ntest.js\n```".into()]);
+    let failure = parent.draft(&["a.js"], &["seq 3; grep -q good a.js"], &child).await.unwrap_err();
+    for part in ["it still asked for: test.js", "1\n2\n3", "It took 5 requests"] {
+        assert!(failure.message.contains(part), "{part}: {failure}");
+    }
+    assert_eq!(parent.saved(&failure), "bad\n");
+}
+
 #[tokio::test]
 async fn a_secret_is_hidden_from_the_child_and_the_parent_and_lands_as_it_was() {
     let key = format!("ghp_{}", "aB3dE6gH9jK2".repeat(3));
