@@ -119,6 +119,8 @@ export interface AgentOptions {
 export interface Batch {
   reasoning: string
   text: string
+  /** Whether the text of earlier batches is void. */
+  restarts: boolean
   usage?: Usage
   /** Set once the reply has ended. */
   finish?: Finish

@@ -41,11 +41,14 @@ async function* chunks(reply) {
   const blocks = new Map()
   for (;;) {
     const batch = await reply.next()
+    // Deltas cannot be taken back, but DSH keeps what `block-end` says.
+    const voided = batch.restarts && blocks.get('text')
+    if (voided) voided.text = ''
     for (const type of /** @type {const} */ (['reasoning', 'text'])) {
       const text = batch[type]
       if (!text) continue
       const block = blocks.get(type) ?? { index: blocks.size, text: '' }
-      if (!block.text) yield { type: 'block-start', index: block.index, blockType: type }
+      if (!blocks.has(type)) yield { type: 'block-start', index: block.index, blockType: type }
       blocks.set(type, { ...block, text: block.text + text })
       yield { type: `${type}-delta`, index: block.index, text }
     }

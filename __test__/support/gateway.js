@@ -38,7 +38,9 @@ export async function startGateway(t, answer = 'The child’s answer.') {
 
   function probe({ url: path, headers }, response) {
     gateway.probes.push({ at: performance.now(), path, headers })
-    const data = gateway.models.map((id) => ({ id, object: 'model' }))
+    const data = gateway.models.map((model) =>
+      typeof model === 'string' ? { id: model, object: 'model' } : model,
+    )
     const body = { '/healthz': { ok: true }, '/v1/models': { object: 'list', data } }[path]
     new ChatReply(response).json(body ? 200 : 404, body ?? { error: { message: 'Not found' } })
   }

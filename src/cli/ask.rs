@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::args::Question;
 use super::console::Console;
+use super::live::LiveText;
 use super::{Exit, Program, files};
 use crate::doctor::printable;
 use crate::engine::Request;
@@ -38,26 +39,24 @@ impl Program<'_> {
         let (engine, _) = self.engine(&self.flags).await?;
         let here = std::env::current_dir().unwrap_or_default();
         let secrets = Filter::new(Some(&here), &[]);
-        let spec = engine.spec(Overrides {
+        let mut spec = engine.spec(Overrides {
             workspace: here.to_str(),
             secrets: secrets.clone(),
             ..Overrides::default()
         })?;
         on_gateway(&spec)?;
-        let budget = spec.budget(&engine.settings);
 
         let task = blocking(move || Ok(Task::new(&task, files::gather(&files, secrets)?))).await?;
         if dry_run {
-            return self.preview(&task, split, budget);
+            return self.preview(&task, split, engine.budget(&spec, []));
         }
-        let request = if split { Request::Split(task) } else { Request::Ask { task, advice: TOO_LARGE } };
-        let plan = engine.plan(request, &spec).await?;
-        if engine.gateway.ensure().await? == Readiness::Started {
+        if engine.prepare(&mut spec, self.flags.contains_key("agentModel")).await? == Some(Readiness::Started)
+        {
             self.console.note(&format!("Launched the gateway at {}.", engine.settings.gateway_url));
         }
-        if self.flags.contains_key("agentModel") {
-            engine.check_model(&spec.route.model).await?;
-        }
+        let budget = engine.budget(&spec, task.texts());
+        let request = if split { Request::Split(task) } else { Request::Ask { task, advice: TOO_LARGE } };
+        let plan = engine.plan(request, &spec).await?;
         let client = DirectClient { engine: &engine, spec: &spec, secrets: plan.notes.secrets.clone() };
         let narrator =
             Narrator { client, budget, console: self.console, has_streamed: AtomicBool::new(false) };
@@ -128,19 +127,23 @@ impl ModelClient for Narrator<'_> {
         let piece = if label == WHOLE { String::new() } else { format!(" for {label}") };
         self.console.note(&format!("Asking {model}{piece}: {size}{} characters.", of(self.budget)));
         let is_final = matches!(label, WHOLE | FINAL_MERGE);
+        let source = format!("{} {model}", self.client.engine.settings.gateway_url);
+        let live = LiveText::new(self.console, &source);
         let mut is_silent = true;
         let on_delta = |delta: Delta<'_>| {
             match delta {
                 Delta::Reasoning(_) if is_final && is_silent => self.console.note("The model is reasoning."),
                 Delta::Text(text) if is_final => {
                     self.has_streamed.store(true, Ordering::Relaxed);
-                    self.console.stream(text);
+                    live.push(text);
                 }
+                Delta::Restart if is_final => live.restart(),
+                Delta::Queued => return self.console.note("Queued behind other requests."),
                 _ => {}
             }
             is_silent = false;
         };
-        self.client.stream(&message, on_delta, cancel).await
+        live.during(Box::pin(self.client.stream(&message, on_delta, cancel))).await
     }
 }
 

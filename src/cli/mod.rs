@@ -7,6 +7,7 @@ mod doctor;
 mod files;
 mod gateway;
 mod home;
+mod live;
 mod setup;
 
 use clap::Parser;

@@ -5,6 +5,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Check, Report, Status, examine};
 use crate::dsh::plugin::PluginState;
 use crate::dsh::registry::TurnRecord;
+use crate::engine::Engine;
 use crate::engine::route::{Route, RouteOverride};
 use crate::failure::{Failure, Kind, Result, until_cancelled};
 use crate::settings::NAMESPACE;
@@ -77,10 +78,10 @@ async fn examination(
 }
 
 async fn listing(plugin: &PluginState) -> Result<String> {
-    let (listed, settings) =
-        (plugin.engine()?.gateway.models().await?.unwrap_or_default(), plugin.settings()?);
+    let Engine { settings, gateway, .. } = plugin.engine()?;
+    let listed = gateway.models().await?.unwrap_or_default();
     let headline = format!("The gateway at {} lists {}.", settings.gateway_url, count(listed.len(), "model"));
-    let mark = |id: &String| if *id == settings.agent_model { " (agentModel)" } else { "" };
+    let mark = |id: &String| if *id == gateway.model() { " (agentModel)" } else { "" };
     Ok(listed.iter().fold(headline, |text, id| text + "\n- " + id + mark(id)))
 }
 

@@ -4,15 +4,14 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Check, Report, Status};
 use crate::dsh::plugin::HostSnapshot;
+use crate::engine::Engine;
 use crate::engine::answer::ModelClient;
 use crate::engine::direct::DirectClient;
 use crate::engine::route::{Route, RouteOverride};
 use crate::engine::spec::{ChildSpec, Overrides};
-use crate::engine::{Engine, unlisted};
 use crate::failure::{Failure, Kind, Result, until_cancelled};
-use crate::gateway::{Gateway, State};
+use crate::gateway::{Gateway, Offer, State};
 use crate::secrets::Filter;
-use crate::settings::Settings;
 use crate::text::{closest, count, figure};
 
 const QUESTION: &str = "Reply with the one word: ready";
@@ -45,14 +44,14 @@ async fn checks(
     let mut checks = vec![Check::ok("settings", "Every setting is valid.")];
     if let Some(check) = through_dsh(host, &route) {
         checks.push(check);
-    } else if ask && let Err(failure) = gateway.ensure().await {
+    } else if ask && let Err(failure) = gateway.prepare(None).await {
         checks.push(Check::fail("gateway", failure));
     } else {
         checks.extend(reach(gateway).await);
     }
     let spec = engine.spec(Overrides::default());
     checks.push(
-        (spec.clone().and_then(|spec| preset(&spec, settings)))
+        (spec.clone().and_then(|spec| preset(engine, &spec)))
             .unwrap_or_else(|failure| Check::fail("preset", failure)),
     );
     if ask
@@ -78,16 +77,16 @@ fn through_dsh(host: Option<&HostSnapshot>, route: &Route) -> Option<Check> {
 
 /// The gateway, the key and the model.
 async fn reach(gateway: &Gateway) -> Vec<Check> {
-    let settings = gateway.settings();
     let (status, listed) = tokio::join!(Status::of(gateway), gateway.models());
     let found = Check::ok("gateway", status.to_string());
     match (status.state, listed) {
-        (_, Ok(listed)) => {
+        (_, Ok(_)) => {
             let key = gateway
                 .check_key()
                 .await
                 .map_or_else(|refusal| Check::fail("key", refusal), |()| key(gateway));
-            vec![found, key, model(&listed.unwrap_or_default(), settings)]
+            let found = Check::ok("gateway", format!("{status} {}", limits(gateway)));
+            [found, key, model(gateway)].into_iter().chain(fallbacks(gateway)).collect()
         }
         (state, Err(failure)) if failure.kind == Kind::Key => {
             let found = (state != State::Down).then_some(found);
@@ -119,30 +118,60 @@ fn key(gateway: &Gateway) -> Check {
     Check::ok("key", format!("{} {state}.", gateway.settings().gateway_api_key_env))
 }
 
-fn model(listed: &[String], settings: &Settings) -> Check {
-    let wanted = &settings.agent_model;
-    if listed.is_empty() {
-        return Check::warn(
-            "model",
-            format!("The gateway lists no models, so {wanted} is untested."),
-            TRY_IT,
-        );
-    }
-    if listed.contains(wanted) {
-        return Check::ok(
-            "model",
-            format!("{wanted} is in the gateway's list of {}.", count(listed.len(), "model")),
-        );
-    }
-    let help = match closest(wanted, listed.iter().map(String::as_str)) {
-        Some(meant) => format!("Set agentModel to one of those, perhaps {meant}."),
-        None => "Set agentModel to one of those.".into(),
+/// What kind of gateway it is, and the limits in force.
+fn limits(gateway: &Gateway) -> String {
+    let (catalog, model, automatic) = (gateway.catalog(), gateway.model(), gateway.settings().automatic);
+    let context = match (catalog.reported_context(&model), catalog.context(&model)) {
+        (Some(tokens), _) => format!(", with a context of {} tokens", figure(tokens)),
+        (None, Some(tokens)) => {
+            format!("; until the model is loaded, its context counts as {} tokens", figure(tokens))
+        }
+        (None, None) => String::new(),
     };
-    Check::fail("model", Failure::new(Kind::Settings, unlisted(wanted, listed)).help(help))
+    let origin = |is_automatic| if is_automatic { "" } else { " (your setting)" };
+    let limit = gateway.input_limit(&model, []).map_or("none".into(), |limit| count(limit, "character"));
+    format!(
+        "It is {}{context}. Input limit: {limit}{}. Requests at once: {}{}.",
+        catalog.server_name().unwrap_or("of no kind that this plugin knows"),
+        origin(automatic.input_limit),
+        gateway.concurrency(),
+        origin(automatic.concurrency),
+    )
 }
 
-fn preset(spec: &ChildSpec, settings: &Settings) -> Result<Check> {
-    let budget = spec.budget(settings);
+fn model(gateway: &Gateway) -> Check {
+    let (catalog, wanted) = (gateway.catalog(), gateway.model());
+    let listed = catalog.names();
+    match catalog.offer(&wanted) {
+        Offer::Listed => Check::ok(
+            "model",
+            format!("{wanted} is in the gateway's list of {}.", count(listed.len(), "model")),
+        ),
+        Offer::Perhaps if listed.is_empty() => {
+            Check::warn("model", format!("The gateway lists no models, so {wanted} is untested."), TRY_IT)
+        }
+        Offer::Perhaps => {
+            Check::warn("model", format!("{wanted} is not listed, but this gateway may serve it."), TRY_IT)
+        }
+        Offer::Missing => {
+            let help = match closest(&wanted, listed.iter().map(String::as_str)) {
+                Some(meant) => format!("Set agentModel to one of those, perhaps {meant}."),
+                None => "Set agentModel to one of those.".into(),
+            };
+            Check::fail("model", Failure::new(Kind::Settings, catalog.describe_missing(&wanted)).help(help))
+        }
+    }
+}
+
+fn fallbacks(gateway: &Gateway) -> Option<Check> {
+    let catalog = gateway.catalog();
+    let missing =
+        gateway.settings().fallback_models.iter().find(|name| catalog.offer(name) == Offer::Missing)?;
+    Some(Check::warn("fallbacks", catalog.describe_missing(missing), "Correct fallbackModels."))
+}
+
+fn preset(engine: &Engine, spec: &ChildSpec) -> Result<Check> {
+    let budget = engine.budget(spec, []);
     budget.admit(QUESTION, Vec::new, "Shorten the preset's persona.")?;
     let origin = if spec.preset.is_some() { "" } else { " (built in)" };
     let room = match budget.limit() {

@@ -128,13 +128,15 @@ impl PluginState {
         self.spec(Overrides { route, persona, workspace, secrets }).map(Some)
     }
 
-    /// Makes sure that a child on `route` can be isolated and has a model to reach.
-    pub async fn reach(&self, route: &Route, cancel: &CancellationToken) -> Result<()> {
-        self.host().check(route)?;
-        if route.is_gateway() {
-            until_cancelled(cancel, self.engine()?.gateway.ensure()).await?;
-        }
-        Ok(())
+    /// Makes sure that such a child can be isolated and has a model to reach. See [`Engine::prepare`].
+    pub async fn reach(
+        &self,
+        spec: &mut ChildSpec,
+        is_model_named: bool,
+        cancel: &CancellationToken,
+    ) -> Result<()> {
+        self.host().check(&spec.route)?;
+        until_cancelled(cancel, self.engine()?.prepare(spec, is_model_named)).await.map(drop)
     }
 
     /// Decides what a child's next step takes in, and makes its request.

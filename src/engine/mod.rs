@@ -20,11 +20,12 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use self::budget::Budget;
 pub use self::plan::{Plan, Request, TaskNotes};
 use self::spec::{ChildSpec, Overrides};
 use crate::diagnostics;
-use crate::failure::{Failure, Kind, Result};
-use crate::gateway::Gateway;
+use crate::failure::Result;
+use crate::gateway::{Gateway, Readiness};
 use crate::preset::PresetSources;
 use crate::settings::Settings;
 
@@ -55,18 +56,25 @@ impl Engine {
         ChildSpec::resolve(&self.settings, &self.presets, overrides)
     }
 
-    /// Gateways answer for a model that they do not have, so a caller's choice is checked against the list.
-    pub async fn check_model(&self, model: &str) -> Result<()> {
-        match self.gateway.models().await {
-            Ok(Some(listed)) if !listed.is_empty() && !listed.iter().any(|id| id == model) => {
-                let message = unlisted(model, &listed);
-                Err(Failure::new(Kind::Usage, message).help("Choose one of those, or leave `model` out."))
-            }
-            _ => Ok(()),
+    /// Reaches the gateway, if `spec` runs on it, and settles the model. Comes before any plan, since the limits
+    /// follow from what it learns. A model that the caller named must be one that the gateway has.
+    pub async fn prepare(&self, spec: &mut ChildSpec, is_model_named: bool) -> Result<Option<Readiness>> {
+        if !spec.route.is_gateway() {
+            return Ok(None);
         }
+        let readiness = self.gateway.prepare(Some(&spec.route.model)).await?;
+        if is_model_named {
+            self.gateway.check_model(&spec.route.model).await?;
+        }
+        spec.route.model = self.gateway.model_for(&spec.route.model);
+        Ok(Some(readiness))
     }
-}
 
-pub fn unlisted(model: &str, listed: &[String]) -> String {
-    format!("The gateway has no model \"{model}\". It lists: {}.", listed.join(", "))
+    /// The room for a message that is made from `texts`. DSH's own providers report their own overflows.
+    pub fn budget<'a>(&self, spec: &'a ChildSpec, texts: impl IntoIterator<Item = &'a str>) -> Budget {
+        let texts = [&*spec.persona].into_iter().chain(texts);
+        let model = self.gateway.model_for(&spec.route.model);
+        let limit = spec.route.is_gateway().then(|| self.gateway.input_limit(&model, texts));
+        Budget::new(limit.flatten(), &spec.persona)
+    }
 }

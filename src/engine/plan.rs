@@ -51,7 +51,7 @@ pub struct TaskNotes {
 impl Engine {
     /// Makes every refusal that needs no model, so that a background call fails at once.
     pub async fn plan(&self, request: Request, spec: &ChildSpec) -> Result<Plan> {
-        let budget = spec.budget(&self.settings);
+        let budget = self.budget(spec, request.task().texts());
         let (notes, work) = match request {
             Request::Ask { task, advice } => {
                 let message = task.message();
@@ -59,15 +59,22 @@ impl Engine {
                 (TaskNotes::of(&task), Work::Ask(message))
             }
             Request::Split(task) => {
-                // Parts have the gateway's size on any route, since no other limit is known.
-                let budget = Budget::new(self.settings.input_limit, &spec.persona);
+                let (budget, parallel) = if spec.route.is_gateway() {
+                    (budget, self.gateway.concurrency())
+                } else {
+                    // No limit is known for DSH's own providers, so the settings give the parts' size.
+                    (Budget::new(self.settings.input_limit, &spec.persona), self.settings.max_concurrency)
+                };
                 let notes = TaskNotes::of(&task);
                 match &split::plan(&task, budget)?[..] {
                     [whole] => (notes, Work::Ask(whole.message.clone())),
-                    _ => (notes, Work::Split { task, budget, parallel: self.settings.max_concurrency }),
+                    _ => (notes, Work::Split { task, budget, parallel }),
                 }
             }
             Request::Draft { order, workspace, tools } => {
+                if spec.route.is_gateway() {
+                    self.gateway.check_drafts()?;
+                }
                 let notes = TaskNotes::of(&order.task);
                 let prepare = move || {
                     let draft = Draft::prepare(order, workspace, budget, &*tools)?;
@@ -77,6 +84,15 @@ impl Engine {
             }
         };
         Ok(Plan { work, notes })
+    }
+}
+
+impl Request {
+    fn task(&self) -> &Task {
+        match self {
+            Self::Ask { task, .. } | Self::Split(task) => task,
+            Self::Draft { order, .. } => &order.task,
+        }
     }
 }
 

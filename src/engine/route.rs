@@ -50,11 +50,6 @@ impl Route {
     pub fn is_gateway(&self) -> bool {
         self.provider == GATEWAY_ADAPTER
     }
-
-    /// The input limit is the gateway's. DSH's own providers report their own overflows.
-    pub fn limit(&self, settings: &Settings) -> Option<usize> {
-        settings.input_limit.filter(|_| self.is_gateway())
-    }
 }
 
 impl From<Route> for RouteOverride {

@@ -1,7 +1,6 @@
 //! Who a child is: its route and its persona.
 
 use super::route::{Route, RouteOverride};
-use crate::engine::budget::Budget;
 use crate::failure::Result;
 use crate::preset::{BUILT_IN, BUILT_IN_PERSONA, Preset, PresetSources};
 use crate::secrets::Filter;
@@ -50,10 +49,6 @@ impl ChildSpec {
         };
         let persona = overrides.secrets.mask(&persona).into_owned();
         Ok(Self { route, persona, preset: preset.map(|preset| preset.id) })
-    }
-
-    pub fn budget(&self, settings: &Settings) -> Budget {
-        Budget::new(self.route.limit(settings), &self.persona)
     }
 
     pub fn preset_id(&self) -> &str {

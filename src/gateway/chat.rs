@@ -86,7 +86,9 @@ impl<'a> Call<'a> {
             match self.next(&fault, was_blank).await? {
                 Next::SendAfter(pause) => sleep(pause).await,
                 Next::SendAlone if !is_alone => {
-                    on_delta(Delta::Restart);
+                    if !completion.text.is_empty() {
+                        on_delta(Delta::Restart);
+                    }
                     drop(place);
                     place = queue.enter(1).await;
                     is_alone = true;

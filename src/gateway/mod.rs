@@ -125,7 +125,8 @@ impl Gateway {
             self.doubt();
             self.launcher().crash(began).await.map_or(Ok(()), Err)?;
         }
-        self.shared.recognition.preload(&self.endpoint, model.unwrap_or(&self.model())).await;
+        let model = self.model_for(model.unwrap_or(&self.settings().agent_model));
+        self.shared.recognition.preload(&self.endpoint, &model).await;
         Ok(readiness)
     }
 
@@ -146,8 +147,13 @@ impl Gateway {
 
     /// The model for a caller who names none.
     pub fn model(&self) -> String {
-        let (settings, catalog) = (self.settings(), self.catalog());
-        catalog.only_model().filter(|_| settings.automatic.model).unwrap_or(&settings.agent_model).into()
+        self.model_for(&self.settings().agent_model)
+    }
+
+    /// `asked`, unless that is merely the default and the gateway has only one model.
+    pub fn model_for(&self, asked: &str) -> String {
+        let is_default = self.settings().automatic.model && asked == self.settings().agent_model;
+        self.catalog().only_model().filter(|_| is_default).unwrap_or(asked).into()
     }
 
     /// The most characters for a request that is made from `texts`. Dense text, such as Chinese, lowers it.
@@ -159,6 +165,12 @@ impl Gateway {
             (_, Some(context)) => Some(tokens::input_limit(context, texts)),
             (_, None) => settings.input_limit,
         }
+    }
+
+    /// Whether `prepare` cannot raise the input limit.
+    pub fn is_limit_settled(&self) -> bool {
+        let is_fixed = self.shared.recognition.is_fresh() && !self.catalog().server.counts_tokens();
+        is_fixed || !self.settings().automatic.input_limit
     }
 
     /// How many requests may be in flight.

@@ -50,6 +50,10 @@ impl Recognition {
         Arc::clone(&self.0.lock().catalog)
     }
 
+    pub fn is_fresh(&self) -> bool {
+        self.0.lock().expires.is_some_and(|expires| Instant::now() < expires)
+    }
+
     /// The gateway has restarted, or acted against its catalog. The next request waits for a new one.
     pub fn doubt(&self) {
         self.0.lock().expires = None;

@@ -1,5 +1,7 @@
 //! Tokens without a tokenizer: how much text fits a context, and whether a server's count shows a cut.
 
+use std::collections::VecDeque;
+
 use super::{Message, Usage, request_size};
 use crate::text::units;
 
@@ -41,18 +43,21 @@ pub fn input_limit<'a>(context: usize, texts: impl IntoIterator<Item = &'a str>)
     let room = context - context / ANSWER_SHARE;
     let budget = room * EIGHTHS;
     let mut limit = room * MAX_CHARS_PER_TOKEN;
-    let chars = texts.into_iter().flat_map(str::chars).collect::<Vec<_>>();
     // The stretch that ends at each character, and is as long as the budget allows.
-    let (mut start, mut spent, mut length) = (0, 0, 0);
-    for &c in &chars {
+    let mut stretch = VecDeque::new();
+    let (mut spent, mut length, mut is_full) = (0, 0, false);
+    for c in texts.into_iter().flat_map(str::chars) {
+        stretch.push_back(c);
         spent += weight(c);
         length += c.len_utf16();
-        while spent > budget {
-            spent -= weight(chars[start]);
-            length -= chars[start].len_utf16();
-            start += 1;
+        while spent > budget
+            && let Some(first) = stretch.pop_front()
+        {
+            spent -= weight(first);
+            length -= first.len_utf16();
+            is_full = true;
         }
-        if start > 0 {
+        if is_full {
             limit = limit.min(length);
         }
     }

@@ -39,6 +39,10 @@ impl Task {
         }
     }
 
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        [&*self.prompt].into_iter().chain(self.material.attachments().map(|file| &*file.text))
+    }
+
     pub fn shares(&self) -> Vec<Share> {
         let files = self.material.attachments().map(|file| (file.title(), units(&file.text)));
         [("the prompt".to_owned(), units(&self.prompt))].into_iter().chain(files).collect()

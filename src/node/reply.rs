@@ -18,6 +18,8 @@ use crate::gateway::{self, Delta};
 pub struct Batch {
     pub reasoning: String,
     pub text: String,
+    /// Whether the text of earlier batches is void.
+    pub restarts: bool,
     pub usage: Option<Usage>,
     /// Set once the reply has ended.
     pub finish: Option<Finish>,
@@ -89,7 +91,12 @@ impl Pipe {
         match delta {
             Delta::Reasoning(piece) => self.waiting.lock().reasoning.push_str(piece),
             Delta::Text(piece) => self.waiting.lock().text.push_str(piece),
-            Delta::Restart | Delta::Queued => {}
+            Delta::Restart => {
+                let mut batch = self.waiting.lock();
+                batch.text.clear();
+                batch.restarts = true;
+            }
+            Delta::Queued => {}
         }
         self.filled.notify_one();
     }

@@ -91,11 +91,11 @@ impl Run {
         let (persona, workspace) = (request.persona.as_deref(), request.workspace.as_deref());
         let secrets = plugin.secrets(workspace);
         let route = request.route.clone();
-        let spec = plugin.spec(Overrides { route, persona, workspace, secrets: secrets.clone() })?;
+        let mut spec = plugin.spec(Overrides { route, persona, workspace, secrets: secrets.clone() })?;
+        plugin.reach(&mut spec, false, cancel).await?;
         let task = Task::new(&request.prompt, Material::new(secrets));
         let ask = Request::Ask { task, advice: "Send less, or delegate it in parts." };
         let plan = plugin.engine()?.plan(ask, &spec).await?;
-        plugin.reach(&spec.route, cancel).await?;
 
         request.prompt = plan.question().expect("that is what was planned").into();
         let is_continuable = request.mode == StartMode::Continuable;

@@ -56,6 +56,9 @@ pub enum Outcome {
     },
     Continuable {
         subagent_id: String,
+        /// Whether it has to wait for other requests to the gateway.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        queued: bool,
     },
     Background {
         job_id: String,

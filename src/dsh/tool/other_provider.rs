@@ -42,7 +42,7 @@ impl Call {
         }
         if self.wants_continuable() {
             let subagent_id = self.parent.start_child(&request, cancel).await?;
-            return Ok(Outcome::Continuable { subagent_id });
+            return Ok(Outcome::Continuable { subagent_id, queued: false });
         }
         self.perform(cancel, |call, cancel| async move {
             let (child, ending) = call.run_child(&request, &cancel).await?;

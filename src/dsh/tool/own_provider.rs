@@ -16,7 +16,7 @@ use crate::engine::route::{GATEWAY_ALIAS, RouteOverride};
 use crate::engine::spec::{ChildSpec, Overrides};
 use crate::engine::split::WHOLE;
 use crate::engine::{Request, TaskNotes};
-use crate::failure::{Failure, Result, spawned, until_cancelled};
+use crate::failure::{Failure, Result, spawned};
 use crate::material::Task;
 
 /// Asks each question of a fresh one-shot child.
@@ -39,18 +39,16 @@ impl Call {
         if let Some(child) = &arguments.subagent_id {
             return self.follow_up(child, &task, cancel).await;
         }
-        let (engine, spec) = (self.plugin.engine()?, self.spec(&arguments, &task)?);
-        let plan = engine.plan(self.request(&arguments, task)?, &spec).await?;
+        let (engine, mut spec) = (self.plugin.engine()?, self.spec(&arguments, &task)?);
+        let request = self.request(&arguments, task)?;
+        self.plugin.reach(&mut spec, arguments.model.is_some(), cancel).await?;
+        let plan = engine.plan(request, &spec).await?;
 
         // Whatever can fail before a model is asked fails here, in the call rather than in the background.
         if let Some(preset) = spec.preset.as_ref().filter(|_| self.in_background) {
             // DSH keeps a continuable child on its parent's preset, so a broken one would go unnoticed.
             let checked = self.parent.check_preset(preset).await;
             checked.inspect_err(|failure| log_setup(preset, None, Some(&failure.message)))?;
-        }
-        self.plugin.reach(&spec.route, cancel).await?;
-        if arguments.model.is_some() && spec.route.is_gateway() {
-            until_cancelled(cancel, engine.check_model(&spec.route.model)).await?;
         }
 
         if let Some(message) = plan.question().filter(|_| self.wants_continuable()) {
@@ -104,13 +102,14 @@ impl Call {
         notes: TaskNotes,
         cancel: &CancellationToken,
     ) -> Result<Outcome> {
+        let queued = spec.route.is_gateway() && self.plugin.engine()?.gateway.is_full();
         let (sending, request) = self.new_child(spec, true, &self.label, message.into(), notes);
         let subagent_id = self.parent.start_child(&request, cancel).await?;
         if !sending.is_taken() {
             self.parent.interrupt(&subagent_id).await?;
             return Err(not_isolated());
         }
-        Ok(Outcome::Continuable { subagent_id })
+        Ok(Outcome::Continuable { subagent_id, queued })
     }
 
     async fn follow_up(&self, child: &str, task: &Task, cancel: &CancellationToken) -> Result<Outcome> {
@@ -124,7 +123,7 @@ impl Call {
         })?;
         // Another provider's child has taken it, and DSH reports on that one.
         let Some(outcome) = outcome.filter(|_| sending.is_taken()) else {
-            return Ok(Outcome::Continuable { subagent_id: child.into() });
+            return Ok(Outcome::Continuable { subagent_id: child.into(), queued: false });
         };
         let Some(outcome) = cancel.run_until_cancelled(outcome).await else {
             self.parent.cancel(&sending.id).await?;

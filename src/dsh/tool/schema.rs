@@ -49,7 +49,7 @@ pub fn output() -> Value {
         "properties": {
             "kind": { "type": "string", "enum": ["foreground", "continuable", "background"] },
             "runId": text, "output": { "type": "array" }, "quoted": { "type": "boolean" },
-            "receipt": text, "subagentId": text, "jobId": text,
+            "receipt": text, "subagentId": text, "jobId": text, "queued": { "type": "boolean" },
         },
         "required": ["kind"],
         "additionalProperties": false,
@@ -59,7 +59,12 @@ pub fn output() -> Value {
 /// An outcome as the model reads it.
 pub fn render(outcome: &Outcome) -> String {
     match outcome {
-        Outcome::Continuable { subagent_id } => format!("started subagent {subagent_id}"),
+        Outcome::Continuable { subagent_id, queued } => {
+            format!(
+                "started subagent {subagent_id}{}",
+                if *queued { " (queued behind other requests)" } else { "" }
+            )
+        }
         Outcome::Background { job_id } => format!("started background subagent job {job_id}"),
         Outcome::Foreground { output, quoted, receipt, .. } => {
             let texts = output.iter().map(|Block { text }| if *quoted { quote(text) } else { text.clone() });
