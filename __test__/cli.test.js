@@ -185,7 +185,7 @@ describe('ask', () => {
     assert.match(stderr, /\[tabbit: DeepSeek-V4.1-Flash · \d+ of 19,000 chars sent .* 2 files attached\]\n$/)
     const [{ system, last }] = gateway.requests
     assert.match(system, /^You are a reasoning partner/)
-    assert.equal(last, 'Compare.\n\n### a.txt:2\n```\ntwo\n```\n\n### standard input\n```\npiped\n```')
+    assert.equal(last, 'Compare.\n\n### a.txt:2\n```\n2|two\n```\n\n### standard input\n```\npiped\n```')
   })
 
   test('attaches a file outside the current folder, but never a credential or empty input', async (t) => {
@@ -196,7 +196,7 @@ describe('ask', () => {
     await user.run(['ask', 'Go.', '-f', join(user.folder, 'notes/b.txt')])
     assert.deepEqual(
       gateway.requests.map(({ last }) => last),
-      ['Go.\n\n### notes/b.txt\n```\nfar\n```'],
+      ['Go.\n\n### notes/b.txt\n```\n1|far\n```'],
     )
   })
 
@@ -212,12 +212,12 @@ describe('ask', () => {
     assert.equal(whole.code, 1)
     assert.match(whole.stdout, /48,000 {2}big\.txt.*48,\d+ of 19,000/s)
     const { requests } = await user.json([...args, '--split', '--dry-run'])
-    assert.deepEqual([requests.length, gateway.requests.length, gateway.probes.length], [3, 0, 0])
+    assert.deepEqual([requests.length, gateway.requests.length, gateway.probes.length], [5, 0, 0])
 
     assert.equal((await user.run([...args, '--split'])).stdout, 'Merged.\n')
     const sent = gateway.requests.slice(0, -1).map(({ system, last }) => system.length + last.length + 18)
     assert.deepEqual(sent.sort(), requests.map(({ size }) => size).sort())
-    assert.equal(new Set(gateway.requests.map(({ headers }) => headers['x-brain-conversation-id'])).size, 4)
+    assert.equal(new Set(gateway.requests.map(({ headers }) => headers['x-brain-conversation-id'])).size, 6)
   })
 
   test('fails on half an answer, an unlisted model or a route that only DSH has', async (t) => {

@@ -34,20 +34,26 @@ const FILES = {
 test('files and splits', async (t) => {
   const { parent, gateway, desk } = await startDesks(t)
 
-  await t.test('paths, ranges and skills follow the prompt verbatim, under their names', async () => {
-    const { use } = await desk({ files: FILES })
-    const result = await use(tabbit({ files: ['src/a.js', 'notes.md:2-3', 'skill:style'] }))
-    assert.match(result, /^<answer>\nThe child’s answer\.\n<\/answer>\n\n\[tabbit: .* · 3 files attached\]$/)
-    assert.equal(
-      gateway.requests[0].last,
-      [
-        'Do it.',
-        '### skill:style\n```\nBe terse.\n```',
-        `### src/a.js\n\`\`\`\`\n${FILES['src/a.js']}\`\`\`\``,
-        '### notes.md:2-3\n```\nline 2\nline 3\n```',
-      ].join('\n\n'),
-    )
-  })
+  await t.test(
+    'paths, ranges and skills follow the prompt under their names, files with numbered lines',
+    async () => {
+      const { use } = await desk({ files: FILES })
+      const result = await use(tabbit({ files: ['src/a.js', 'notes.md:2-3', 'skill:style'] }))
+      assert.match(
+        result,
+        /^<answer>\nThe child’s answer\.\n<\/answer>\n\n\[tabbit: .* · 3 files attached\]$/,
+      )
+      assert.equal(
+        gateway.requests[0].last,
+        [
+          'Do it.',
+          '### skill:style\n```\nBe terse.\n```',
+          '### src/a.js\n````\n1|const a = `{{model}}`\r\n2|// ```\r\n````',
+          '### notes.md:2-3\n```\n2|line 2\n3|line 3\n```',
+        ].join('\n\n'),
+      )
+    },
+  )
 
   await t.test(
     'folders and globs skip ignored, hidden and binary files, and the receipt counts them',

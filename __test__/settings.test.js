@@ -70,7 +70,7 @@ test('settings are live, and layered over the row’s config', async (t) => {
     await assert.rejects(web.updateSettings({ gatewayUrl: 'ftp://x' }), /gatewayUrl must be .* Example: /)
   })
 
-  await t.test('guidance follows the style, within 4,000 characters with the schema', async () => {
+  await t.test('guidance follows the style, within 3,200 characters with the schema', async () => {
     const standard = await systemPrompt()
     await web.updateSettings({ delegationStyle: 'aggressive' })
     const aggressive = await systemPrompt()
@@ -84,7 +84,7 @@ test('settings are live, and layered over the row’s config', async (t) => {
     const tool = home.parent.requests
       .at(-1)
       .body.tools.find((tool) => tool.function.name === 'subagent_tabbit')
-    assert.ok(aggressive.length - off.length + JSON.stringify(tool).length <= 4000)
+    assert.ok(aggressive.length - off.length + JSON.stringify(tool).length <= 3200)
   })
 
   await t.test('a bad edit of the file is reported in the terminal', async () => {

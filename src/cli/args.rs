@@ -66,10 +66,14 @@ pub struct Question {
     /// What the model is to do
     #[arg(value_parser = not_blank)]
     pub task: String,
-    /// Attach a file, lines (a.rs:10-80), a folder, a quoted glob or standard input (-); repeatable.
+    /// Attach a file, lines (a.rs:10-80), a tail (a.log:-100), a folder, a quoted glob, matches (grep:TEXT)
+    /// or standard input (-), or leave files out (!PATTERN); repeatable.
     /// It may be outside the current folder. Credential files are never sent
     #[arg(long = "file", short, value_name = "PATH", value_parser = not_blank)]
     pub files: Vec<String>,
+    /// Let the model search and read a file, a folder or a quoted glob of any size, in up to 4 requests; repeatable
+    #[arg(long, value_name = "PATH", value_parser = not_blank, conflicts_with = "split")]
+    pub explore: Vec<String>,
     /// Have material that is over the limit read in parts, and the answers merged
     #[arg(long)]
     pub split: bool,

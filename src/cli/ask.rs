@@ -11,13 +11,13 @@ use super::console::Console;
 use super::live::LiveText;
 use super::{Exit, Program, files};
 use crate::doctor::printable;
-use crate::engine::Request;
 use crate::engine::answer::{Answer, ModelClient, Receipt};
 use crate::engine::budget::Budget;
 use crate::engine::direct::DirectClient;
 use crate::engine::route::GATEWAY_ALIAS;
 use crate::engine::spec::{ChildSpec, Overrides};
-use crate::engine::split::{self, FINAL_MERGE, Part, WHOLE};
+use crate::engine::split::{FINAL_MERGE, Part, WHOLE};
+use crate::engine::{Plan, Request};
 use crate::failure::{Failure, Kind, Result, blocking};
 use crate::gateway::{Delta, Readiness};
 use crate::material::Task;
@@ -35,7 +35,10 @@ struct Narrator<'a> {
 }
 
 impl Program<'_> {
-    pub(super) async fn ask(&self, Question { task, files, split, dry_run }: Question) -> Result<Exit> {
+    pub(super) async fn ask(
+        &self,
+        Question { task, files, explore, split, dry_run }: Question,
+    ) -> Result<Exit> {
         let (engine, _) = self.engine(&self.flags).await?;
         let here = std::env::current_dir().unwrap_or_default();
         let secrets = Filter::new(Some(&here), &[]);
@@ -47,16 +50,17 @@ impl Program<'_> {
         on_gateway(&spec)?;
 
         let task = blocking(move || Ok(Task::new(&task, files::gather(&files, secrets)?))).await?;
-        if dry_run {
-            return self.preview(&task, split, engine.budget(&spec, []));
-        }
-        if engine.prepare(&mut spec, self.flags.contains_key("agentModel")).await? == Some(Readiness::Started)
-        {
+        let is_model_named = self.flags.contains_key("agentModel");
+        if !dry_run && engine.prepare(&mut spec, is_model_named).await? == Some(Readiness::Started) {
             self.console.note(&format!("Launched the gateway at {}.", engine.settings.gateway_url));
         }
         let budget = engine.budget(&spec, task.texts());
-        let request = if split { Request::Split(task) } else { Request::Ask { task, advice: TOO_LARGE } };
-        let plan = engine.plan(request, &spec).await?;
+        let previewed = dry_run.then(|| task.clone());
+        let plan = engine.plan(request(task, split, &explore)?, &spec).await;
+        if let Some(task) = previewed {
+            return self.preview(&task, plan, budget);
+        }
+        let plan = plan?;
         let client = DirectClient { engine: &engine, spec: &spec, secrets: plan.notes.secrets.clone() };
         let narrator =
             Narrator { client, budget, console: self.console, has_streamed: AtomicBool::new(false) };
@@ -67,13 +71,16 @@ impl Program<'_> {
         }
     }
 
-    fn preview(&self, task: &Task, split: bool, budget: Budget) -> Result<Exit> {
-        let parts = if split {
-            split::plan(task, budget)?
-        } else {
-            vec![Part { label: WHOLE.into(), message: task.message() }]
+    fn preview(&self, task: &Task, plan: Result<Plan>, budget: Budget) -> Result<Exit> {
+        let (notes, parts, refusal) = match plan {
+            Ok(plan) => (plan.notes.for_receipt(), plan.first_requests()?, None),
+            Err(refusal) if refusal.kind == Kind::TooLarge => (
+                task.material.notes(),
+                vec![Part { label: WHOLE.into(), message: task.message() }],
+                Some(refusal),
+            ),
+            Err(failure) => return Err(failure),
         };
-        let refusal = budget.admit(&parts[0].message, || task.shares(), TOO_LARGE).err();
         let mut shares = task.shares();
         shares.insert(0, ("the persona".into(), budget.size("")));
         let requests: Vec<_> = parts.iter().map(|part| (&part.label, budget.size(&part.message))).collect();
@@ -95,8 +102,7 @@ impl Program<'_> {
             "requests": requests.iter().map(|(name, size)| json!({ "name": name, "size": size })).collect::<Vec<_>>(),
         }));
         let verdict = refusal.as_ref().map_or("Nothing was sent.".into(), Failure::summary);
-        let attached = task.material.note().map(|note| format!("{note}. ")).unwrap_or_default();
-        self.console.note(&(attached + &verdict));
+        self.console.note(&[notes, vec![verdict]].concat().join(". "));
         Ok(Exit::fine_if(refusal.is_none()))
     }
 }
@@ -104,8 +110,12 @@ impl Program<'_> {
 impl Narrator<'_> {
     fn conclude(&self, answer: Result<Answer>) -> Result<Exit> {
         let has_streamed = self.has_streamed.load(Ordering::Relaxed);
-        let Answer { text, receipt, .. } = answer.inspect_err(|_| {
-            if has_streamed {
+        let Answer { text, receipt, .. } = answer.inspect_err(|failure| {
+            // The findings of a split that failed have not been streamed.
+            if !has_streamed {
+                self.console.stream(&failure.partial);
+            }
+            if has_streamed || !failure.partial.is_empty() {
                 self.console.note("The text above is not a whole answer.");
             }
         })?;
@@ -145,6 +155,14 @@ impl ModelClient for Narrator<'_> {
         };
         live.during(Box::pin(self.client.stream(&message, on_delta, cancel))).await
     }
+}
+
+fn request(task: Task, split: bool, explore: &[String]) -> Result<Request> {
+    if !explore.is_empty() {
+        let (workspace, entries) = files::scope(explore)?;
+        return Ok(Request::Explore { task, workspace, entries });
+    }
+    Ok(if split { Request::Split(task) } else { Request::Ask { task, advice: TOO_LARGE } })
 }
 
 fn on_gateway(ChildSpec { route, .. }: &ChildSpec) -> Result<()> {

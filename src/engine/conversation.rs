@@ -3,10 +3,14 @@
 use super::budget::too_large;
 use crate::failure::Result;
 use crate::gateway::{Message, Role, request_size};
-use crate::text::{count, units};
+use crate::material::frames;
+use crate::text::{count, one_line, units};
 
 /// Stands in for a reply, since some chat templates insist that the roles alternate.
 const NO_REPLY: &str = "[That request failed.]";
+
+/// How many characters name the attachments that were left out.
+const MAX_TITLES: usize = 120;
 
 /// One earlier turn.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,20 +49,27 @@ impl Exchange {
     }
 }
 
-/// Keeps the persona, the first task and as many of the newest whole exchanges as fit.
+/// Old attachments go first. If that is not enough, it keeps the persona, the first task and as many of the
+/// newest whole exchanges as fit.
 pub fn fit(persona: &str, history: &[Exchange], message: &str, limit: Option<usize>) -> Result<Fitted> {
     let (system, latest) = (Message::new(Role::System, persona), Message::new(Role::User, message));
     let limit = limit.unwrap_or(usize::MAX);
     let fixed = request_size(&[system.clone(), latest.clone()]);
     // Said once, since this message may be a "try again" that refers to it.
     let refused = history.last().is_some_and(|last| last.reply == Reply::TooLarge);
-    let exchanges: Vec<_> = history.iter().filter(|exchange| exchange.reply != Reply::TooLarge).collect();
+    let mut exchanges: Vec<_> =
+        history.iter().filter(|exchange| exchange.reply != Reply::TooLarge).cloned().collect();
+    let shed = shed_attachments(&mut exchanges, limit.saturating_sub(fixed));
     let request = |middle: Vec<Message>, omission: Option<String>| Fitted {
         messages: [vec![system], middle, vec![latest]].concat(),
-        left_out: omission.into_iter().chain(refused.then(|| "the refused message".into())).collect(),
+        left_out: shed
+            .into_iter()
+            .chain(omission)
+            .chain(refused.then(|| "the refused message".into()))
+            .collect(),
     };
-    if fixed + exchanges.iter().map(|exchange| exchange.size()).sum::<usize>() <= limit {
-        return Ok(request(exchanges.into_iter().flat_map(Exchange::messages).collect(), None));
+    if fixed + exchanges.iter().map(Exchange::size).sum::<usize>() <= limit {
+        return Ok(request(exchanges.iter().flat_map(Exchange::messages).collect(), None));
     }
 
     let mut shares = vec![("this message".into(), units(message)), ("the persona".into(), units(persona))];
@@ -80,8 +91,51 @@ pub fn fit(persona: &str, history: &[Exchange], message: &str, limit: Option<usi
         dropped -= 1;
         room -= later[dropped].size();
     }
-    let kept = later[dropped..].iter().flat_map(|exchange| exchange.messages());
+    let kept = later[dropped..].iter().flat_map(Exchange::messages);
     Ok(request([task, gap(dropped)].into_iter().chain(kept).collect(), Some(omission(dropped))))
+}
+
+/// Takes attachments out of the questions until all fit in `room`, keeping the newest that do. Returns their titles.
+fn shed_attachments(exchanges: &mut [Exchange], room: usize) -> Option<String> {
+    let size: usize = exchanges.iter().map(Exchange::size).sum();
+    if size <= room {
+        return None;
+    }
+    // What each question would come to with a remark in place of all its attachments.
+    let savings = |exchange: &Exchange| {
+        let (bare, _) = without_attachments(&exchange.question, |_| false);
+        units(&exchange.question).saturating_sub(units(&bare))
+    };
+    let mut spare = room.saturating_sub(size - exchanges.iter().map(savings).sum::<usize>());
+    let mut titles = Vec::new();
+    for exchange in exchanges.iter_mut().rev().filter(|exchange| savings(exchange) > 0) {
+        let keeps = |size| spare.checked_sub(size).map(|left| spare = left).is_some();
+        let (question, shed) = without_attachments(&exchange.question, keeps);
+        exchange.question = question;
+        titles.splice(..0, shed);
+    }
+    (!titles.is_empty()).then(|| one_line(&titles.join(", "), MAX_TITLES))
+}
+
+/// The question with only the attachments whose size it `keeps`, and the titles of the others.
+fn without_attachments(question: &str, mut keeps: impl FnMut(usize) -> bool) -> (String, Vec<String>) {
+    let (mut kept, mut titles, mut from) = (String::new(), Vec::new(), 0);
+    for frame in frames(question) {
+        if !keeps(units(&question[frame.span.clone()])) {
+            kept += &question[from..frame.span.start];
+            titles.push(frame.title.to_owned());
+            from = frame.span.end;
+        }
+    }
+    kept += &question[from..];
+    if !titles.is_empty() {
+        kept.extend(["\n\n", &left_out(&one_line(&titles.join(", "), MAX_TITLES))]);
+    }
+    (kept, titles)
+}
+
+fn left_out(what: &str) -> String {
+    format!("[Left out to fit the input limit: {what}.]")
 }
 
 fn omission(dropped: usize) -> String {
@@ -92,7 +146,7 @@ fn omission(dropped: usize) -> String {
 }
 
 fn gap(dropped: usize) -> Message {
-    Message::new(Role::Assistant, format!("[Left out to fit the input limit: {}.]", omission(dropped)))
+    Message::new(Role::Assistant, left_out(&omission(dropped)))
 }
 
 #[cfg(test)]
@@ -100,6 +154,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::material::Attachment;
 
     fn answered(question: &str, answer: &str) -> Exchange {
         Exchange { question: question.into(), reply: Reply::Answered(answer.into()) }
@@ -120,6 +175,16 @@ mod tests {
         let history = [answered("task", &long), answered("old", &long), answered("new", "yes")];
         let gap = "[Left out to fit the input limit: the first answer and 1 later exchange.]";
         assert_eq!(texts(&history, "now", 300), ["task", gap, "new", "yes", "now"]);
+    }
+
+    #[test]
+    fn the_oldest_attachments_go_before_any_words() {
+        let with = |words: &str, name| words.to_owned() + &Attachment::whole(name, "x".repeat(300)).framed();
+        let history =
+            [answered(&with("task", "a"), "1"), answered("decision", "2"), answered(&with("more", "b"), "3")];
+        let bare = "task\n\n[Left out to fit the input limit: a.]";
+        assert_eq!(texts(&history, "now", 600), [bare, "1", "decision", "2", &with("more", "b"), "3", "now"]);
+        assert_eq!(fit("p", &history, "now", Some(300)).unwrap().left_out, ["a, b"]);
     }
 
     #[test]

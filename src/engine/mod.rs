@@ -5,12 +5,17 @@
 
 pub mod answer;
 pub mod budget;
+pub mod commands;
 pub mod conversation;
 pub mod direct;
 pub mod draft;
+mod explore;
+mod meter;
 pub mod need;
+mod notes;
 mod plan;
 pub mod route;
+pub mod several;
 pub mod shell;
 pub mod spec;
 pub mod split;
@@ -21,7 +26,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use self::budget::Budget;
-pub use self::plan::{Plan, Request, TaskNotes};
+pub use self::notes::TaskNotes;
+pub use self::plan::{Plan, Request};
 use self::spec::{ChildSpec, Overrides};
 use crate::diagnostics;
 use crate::failure::Result;

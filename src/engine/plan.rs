@@ -4,17 +4,16 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use super::Engine;
 use super::answer::{Answer, ModelClient};
 use super::budget::Budget;
 use super::draft::{Draft, Order};
+use super::explore::Exploration;
 use super::shell::ParentTools;
 use super::spec::ChildSpec;
-use super::split;
+use super::split::{self, Part, SavedAnswers, Split};
+use super::{Engine, TaskNotes};
 use crate::failure::{Result, blocking};
 use crate::material::{Task, Workspace};
-use crate::secrets::Filter;
-use crate::text::count;
 
 pub enum Request {
     /// `advice` says, in the caller's terms, what to do if the task is too large.
@@ -23,6 +22,12 @@ pub enum Request {
         advice: &'static str,
     },
     Split(Task),
+    /// `entries` name what the child may search and read.
+    Explore {
+        task: Task,
+        workspace: Workspace,
+        entries: Vec<String>,
+    },
     Draft {
         order: Order,
         workspace: Workspace,
@@ -37,15 +42,9 @@ pub struct Plan {
 
 enum Work {
     Ask(String),
-    Split { task: Task, budget: Budget, parallel: usize },
+    Split(Box<Split>),
+    Explore(Box<Exploration>),
     Draft(Box<Draft>, Arc<dyn ParentTools>),
-}
-
-/// What an outcome must say of its task, and the filter that the task went through.
-#[derive(Clone, Default)]
-pub struct TaskNotes {
-    pub attached: Option<String>,
-    pub secrets: Filter,
 }
 
 impl Engine {
@@ -54,7 +53,7 @@ impl Engine {
         let budget = self.budget(spec, request.task().texts());
         let (notes, work) = match request {
             Request::Ask { task, advice } => {
-                let message = task.message();
+                let message = task.message_within(budget.room());
                 budget.admit(&message, || task.shares(), advice)?;
                 (TaskNotes::of(&task), Work::Ask(message))
             }
@@ -66,10 +65,22 @@ impl Engine {
                     (Budget::new(self.settings.input_limit, &spec.persona), self.settings.max_concurrency)
                 };
                 let notes = TaskNotes::of(&task);
-                match &split::plan(&task, budget)?[..] {
-                    [whole] => (notes, Work::Ask(whole.message.clone())),
-                    _ => (notes, Work::Split { task, budget, parallel }),
+                let parts = split::plan(&task, budget)?;
+                if let [whole] = &parts[..] {
+                    (notes, Work::Ask(whole.message.clone()))
+                } else {
+                    let saved =
+                        SavedAnswers::new(spec.route.to_string(), &spec.persona, task.material.origin());
+                    (notes, Work::Split(Box::new(Split { task, parts, budget, parallel, saved })))
                 }
+            }
+            Request::Explore { task, workspace, entries } => {
+                let (scope, mut task) =
+                    blocking(move || Ok((task.scope(&workspace, &entries)?, task))).await?;
+                task.material.remark(scope.note());
+                let budget = self.budget(spec, task.texts().chain(scope.sample()));
+                let notes = TaskNotes::of(&task);
+                (notes.clone(), Work::Explore(Box::new(Exploration::new(&task, scope, budget, notes)?)))
             }
             Request::Draft { order, workspace, tools } => {
                 if spec.route.is_gateway() {
@@ -90,7 +101,7 @@ impl Engine {
 impl Request {
     fn task(&self) -> &Task {
         match self {
-            Self::Ask { task, .. } | Self::Split(task) => task,
+            Self::Ask { task, .. } | Self::Split(task) | Self::Explore { task, .. } => task,
             Self::Draft { order, .. } => &order.task,
         }
     }
@@ -110,32 +121,22 @@ impl Plan {
         matches!(self.work, Work::Draft(..))
     }
 
-    pub async fn run(self, model: &dyn ModelClient, cancel: &CancellationToken) -> Result<Answer> {
-        self.notes.finish(match self.work {
-            Work::Ask(message) => model.ask(split::WHOLE, message, cancel).await,
-            Work::Split { task, budget, parallel } => {
-                split::answer(&task, budget, parallel, model, cancel).await
-            }
-            Work::Draft(draft, tools) => draft.run(model, &*tools, cancel).await,
+    /// The requests that depend on no reply, for a preview. A draft has none: it first proves its checks.
+    pub fn first_requests(self) -> Result<Vec<Part>> {
+        Ok(match self.work {
+            Work::Ask(message) => vec![Part { label: split::WHOLE.into(), message }],
+            Work::Split(split) => split.parts,
+            Work::Explore(exploration) => vec![exploration.first_request()?],
+            Work::Draft(..) => Vec::new(),
         })
     }
-}
 
-impl TaskNotes {
-    pub fn of(task: &Task) -> Self {
-        Self { attached: task.material.note(), secrets: task.material.secrets().clone() }
-    }
-
-    pub fn for_receipt(&self) -> Vec<String> {
-        let masked = self.secrets.masked();
-        let masked = (masked > 0).then(|| format!("{} masked", count(masked, "secret")));
-        self.attached.iter().cloned().chain(masked).collect()
-    }
-
-    /// The last step of every delegation: completes an answer's receipt, or masks a failure.
-    pub fn finish(&self, outcome: Result<Answer>) -> Result<Answer> {
-        let mut answer = outcome.map_err(|failure| failure.masked(&self.secrets))?;
-        answer.receipt.notes.extend(self.for_receipt());
-        Ok(answer)
+    pub async fn run(self, model: &dyn ModelClient, cancel: &CancellationToken) -> Result<Answer> {
+        match self.work {
+            Work::Ask(message) => self.notes.finish(model.ask(split::WHOLE, message, cancel).await),
+            Work::Split(split) => self.notes.finish(split.run(model, cancel).await),
+            Work::Explore(exploration) => self.notes.finish(exploration.run(model, cancel).await),
+            Work::Draft(draft, tools) => self.notes.finish_account(draft.run(model, &*tools, cancel).await),
+        }
     }
 }

@@ -60,6 +60,10 @@ fn lines_known(message: &str, path: &str) -> Vec<Lines> {
     let leaf = path.rsplit('/').next().unwrap_or(path);
     let mut in_its_diff = false;
     for line in message.lines() {
+        let line = line
+            .split_once('|')
+            .filter(|(digits, _)| number(digits).is_some())
+            .map_or(line, |(_, text)| text);
         if let Some(name) = line.strip_prefix("+++ ") {
             in_its_diff = is_same_file(name.split('\t').next().unwrap_or(name), path);
         } else if in_its_diff && line.starts_with("@@ ") {

@@ -1,7 +1,7 @@
 //! Gathering what `files` names: each text once, masked, and no more than one call may attach.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
@@ -22,13 +22,16 @@ const MAX_FILES: usize = 10_000;
 /// A larger file is attached only if it is named.
 const MAX_MATCHED_UNITS: usize = 500_000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Material {
     /// In the caller's order. An entry is emptied when a later one covers it.
     entries: Vec<Option<Attachment>>,
     /// For each file on disk, the ranges taken from it and their entries.
     taken: HashMap<PathBuf, BTreeMap<Lines, usize>>,
     pub(super) skipped: Skipped,
+    remarks: Vec<String>,
+    /// The workspace that files were last taken from.
+    origin: PathBuf,
     units: usize,
     secrets: Filter,
 }
@@ -45,6 +48,13 @@ impl Material {
 
     /// Attaches paths, line ranges, folders, globs and searches. Blocks on the disk.
     pub fn attach(&mut self, workspace: &Workspace, entries: &[String]) -> Result<()> {
+        self.add(workspace, entries)?;
+        if !entries.is_empty() && self.taken.is_empty() { Err(nothing_left()) } else { Ok(()) }
+    }
+
+    /// As [`Self::attach`], for some of a call's entries: they may all be excluded.
+    pub fn add(&mut self, workspace: &Workspace, entries: &[String]) -> Result<()> {
+        workspace.root().clone_into(&mut self.origin);
         let exclusions = Exclusions::new(Some(workspace), entries)?;
         for (typed, pattern) in Pattern::parse_all(workspace, entries)? {
             match pattern {
@@ -58,9 +68,6 @@ impl Material {
                     self.take_matches(typed, &files, &regex)?;
                 }
             }
-        }
-        if !entries.is_empty() && self.taken.is_empty() {
-            return Err(nothing_left());
         }
         Ok(())
     }
@@ -82,16 +89,21 @@ impl Material {
         self.entries.iter().flatten()
     }
 
-    /// For the receipt: `3 files attached, 2 skipped`.
-    pub fn note(&self) -> Option<String> {
+    pub fn origin(&self) -> &Path {
+        &self.origin
+    }
+
+    /// Adds a few words to the receipt.
+    pub fn remark(&mut self, words: String) {
+        self.remarks.push(words);
+    }
+
+    /// For the receipt: `3 files attached, 2 skipped`, and the remarks.
+    pub fn notes(&self) -> Vec<String> {
         let files = self.attachments().map(|file| &file.name).collect::<HashSet<_>>().len();
-        let attached = (files > 0).then(|| format!("{} attached", count(files, "file")))?;
-        Some(
-            self.skipped
-                .for_caller()
-                .into_iter()
-                .fold(attached, |note, skipped| format!("{note}, {skipped}")),
-        )
+        let skipped = self.skipped.for_caller().map(|skipped| format!(", {skipped}")).unwrap_or_default();
+        let attached = (files > 0).then(|| format!("{} attached{skipped}", count(files, "file")));
+        attached.into_iter().chain(self.remarks.iter().cloned()).collect()
     }
 
     /// Leaves out a file that is attached whole, for a caller who shows it in another way.

@@ -30,6 +30,7 @@ mod workspace;
 pub use attachment::{Attachment, Frame, fence_length, frames};
 pub use citations::unshown_citations;
 pub use entry::Entry;
+pub use exclude::nothing_left;
 pub use gather::Material;
 pub use library::Library;
 pub use lines::Lines;

@@ -22,6 +22,7 @@ const MAX_FILL: usize = 40_000;
 const PASSAGES_PERCENT: usize = 80;
 /// How many of the best files are cut into passages and outlined.
 const LEADING_FILES: usize = 24;
+const SAMPLE_PASSAGES: usize = 100;
 const MAX_SKIPPED_NAMED: usize = 3;
 
 pub struct Scope {
@@ -66,13 +67,14 @@ impl Scope {
         Ok(Self { files, ranked, leading: leading.into_iter().map(|(source, _)| source).collect(), passages })
     }
 
-    /// Fills what is left of the view with the best passages and a ranked list of the files.
-    pub fn fill(&self, view: &mut View) {
+    /// Fills what is left of the view with the best passages and a ranked list of the files. The files in
+    /// `except` are shown by the caller, perhaps with another text.
+    pub fn fill(&self, view: &mut View, except: &[&str]) {
         view.within(MAX_FILL, |view| {
             if let Some(skipped) = self.files.skipped.for_child(MAX_SKIPPED_NAMED) {
                 view.note(&skipped);
             }
-            view.within(view.left() / 100 * PASSAGES_PERCENT, |view| self.show_passages(view));
+            view.within(view.left() / 100 * PASSAGES_PERCENT, |view| self.show_passages(view, except));
             let room = view.left().saturating_sub("\n\n".len());
             if let Some(list) = listing(&self.files.names[..self.ranked], &self.leading, &self.passages, room)
             {
@@ -81,16 +83,21 @@ impl Scope {
         });
     }
 
-    fn show_passages(&self, view: &mut View) {
+    fn show_passages(&self, view: &mut View, except: &[&str]) {
         let size: usize = self.leading.iter().map(|source| source.text().len()).sum();
         if self.ranked == self.leading.len() && size < view.left() {
-            for source in &self.leading {
+            for source in self.leading.iter().filter(|source| !except.contains(&source.name())) {
                 view.show(source, Lines::ALL);
             }
         }
-        for passage in &self.passages {
+        for passage in self.passages.iter().filter(|passage| !except.contains(&passage.source.name())) {
             view.show(&passage.source, passage.lines);
         }
+    }
+
+    /// The best passages, as a sample of the kind of text that the requests will hold.
+    pub fn sample(&self) -> impl Iterator<Item = &str> {
+        self.passages.iter().take(SAMPLE_PASSAGES).map(|passage| passage.source.slice(passage.lines))
     }
 
     /// For the receipt: `1,500 files searched, 2 skipped`.

@@ -113,7 +113,7 @@ pub fn read_matched(file: &Place, max_units: usize) -> Result<String, Reason> {
     Ok(text)
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Skipped(pub BTreeMap<String, Reason>);
 
 impl Skipped {

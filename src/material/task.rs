@@ -1,13 +1,19 @@
 //! A prompt with its material, as one message.
 
-use super::Material;
+use std::sync::Arc;
+
+use super::rank::mentions_a_line;
+use super::{Material, Scope, Workspace};
+use crate::failure::Result;
 use crate::text::units;
 
 const MAX_SKIPPED_NAMED: usize = 8;
+const MAX_TRACE_LINES: usize = 30;
 
 /// A named share of a request, in UTF-16 units.
 pub type Share = (String, usize);
 
+#[derive(Clone)]
 pub struct Task {
     pub prompt: String,
     pub material: Material,
@@ -41,6 +47,14 @@ impl Task {
 
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         [&*self.prompt].into_iter().chain(self.material.attachments().map(|file| &*file.text))
+    }
+
+    /// Ranks a scope by the prompt, and by the lines of the material that point into files, as traces do.
+    pub fn scope(&self, workspace: &Workspace, entries: &[String]) -> Result<Arc<Scope>> {
+        let lines = self.material.attachments().flat_map(|file| file.text.lines());
+        let traces = lines.filter(|line| line.len() < 300 && mentions_a_line(line)).take(MAX_TRACE_LINES);
+        let clues = [self.prompt.as_str()].into_iter().chain(traces).collect::<Vec<_>>().join("\n");
+        Scope::open(workspace, entries, &clues, self.material.secrets().clone()).map(Arc::new)
     }
 
     pub fn shares(&self) -> Vec<Share> {

@@ -257,10 +257,13 @@ impl Child {
         prepare: impl FnOnce(&ChildSpec, &ChildMessage, &Filter) -> Result<Turn>,
     ) -> Result<ChildMessage> {
         let (_, mut delegation) = self.dequeue(at);
-        let notes =
-            delegation.notes.get_or_insert_with(|| TaskNotes { attached: None, secrets: new_filter() });
+        let notes = delegation.notes.get_or_insert_with(|| TaskNotes::new(new_filter()));
         message.text = notes.secrets.mask(&message.text).into_owned();
         let request = prepare(&self.spec, &message, &notes.secrets);
+        if let Some(turn) = request.as_ref().ok().filter(|_| self.is_continuable) {
+            // An answer may cite what was attached earlier in its conversation.
+            turn.questions().for_each(|text| notes.add_shown(text.into()));
+        }
         let refusal = request.as_ref().err().cloned();
         self.turn = Some(ActiveTurn {
             delegation,

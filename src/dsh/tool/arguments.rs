@@ -7,14 +7,18 @@ use super::parent::ToolFilter;
 use super::usage;
 use crate::failure::Result;
 
+const MAX_MODELS: usize = 4;
+
 #[derive(Debug)]
 pub struct Arguments {
     description: Option<String>,
     pub prompt: String,
     pub run_in_background: Option<bool>,
     pub files: Vec<String>,
+    pub commands: Vec<String>,
+    pub explore: Vec<String>,
     pub split: bool,
-    pub model: Option<String>,
+    pub models: Vec<String>,
     pub persona: Option<String>,
     pub subagent_id: Option<String>,
     pub write_to: Vec<String>,
@@ -42,8 +46,10 @@ impl Arguments {
                 .ok_or_else(|| usage("`prompt` is required and cannot be empty."))?,
             run_in_background: given.take("run_in_background")?,
             files: given.list("files")?,
+            commands: given.list("commands")?,
+            explore: given.list("explore")?,
             split: given.take("split")?.unwrap_or_default(),
-            model: given.name("model")?,
+            models: given.models()?,
             persona: given.take("persona")?,
             subagent_id: given.name("subagent_id")?,
             write_to: given.list("write_to")?,
@@ -60,9 +66,14 @@ impl Arguments {
         self.description.clone().unwrap_or_else(|| "Delegation".into())
     }
 
+    /// Whether the same call would be valid with `split`, which it does not have yet.
+    pub fn may_split(&self) -> bool {
+        !self.split && self.subagent_id.is_none() && self.write_to.is_empty() && self.explore.is_empty()
+    }
+
     fn conflict(&self) -> Option<&'static str> {
         let is_draft = !self.write_to.is_empty();
-        if self.subagent_id.is_some() && (self.model.is_some() || self.persona.is_some()) {
+        if self.subagent_id.is_some() && (!self.models.is_empty() || self.persona.is_some()) {
             Some(
                 "A child keeps its model and persona. Leave them out, or leave out `subagent_id` to start anew.",
             )
@@ -70,6 +81,12 @@ impl Arguments {
             Some("`split` and `write_to` start children of their own. Leave out `subagent_id`.")
         } else if self.split && is_draft {
             Some("A draft must see its files whole. Leave out `split` or `write_to`.")
+        } else if self.split && !self.explore.is_empty() {
+            Some("`explore` takes a scope of any size. Leave out `split`.")
+        } else if self.subagent_id.is_some() && !is_draft && !self.explore.is_empty() {
+            Some("`explore` starts children of its own. Leave out `subagent_id`.")
+        } else if is_draft && self.models.len() > 1 {
+            Some("A draft is written by one model. Name one in `model`.")
         } else if !self.checks.is_empty() && !is_draft {
             Some("`checks` test a draft. Name its files in `write_to`.")
         } else {
@@ -91,6 +108,21 @@ impl Given {
 
     fn name(&mut self, name: &str) -> Result<Option<String>> {
         Ok(self.take::<String>(name)?.map(|text| text.trim().to_owned()))
+    }
+
+    /// `"a, b"`, or the same as a list.
+    fn models(&mut self) -> Result<Vec<String>> {
+        let typed = self.list("model")?.join(",");
+        let mut models = Vec::new();
+        for model in typed.split([',', '，', '、']).map(|model| model.trim().to_owned()) {
+            if !model.is_empty() && !models.contains(&model) {
+                models.push(model);
+            }
+        }
+        if models.len() > MAX_MODELS {
+            return Err(usage(format!("`model` takes at most {MAX_MODELS} names.")).help("Leave some out."));
+        }
+        Ok(models)
     }
 
     fn list(&mut self, name: &str) -> Result<Vec<String>> {
@@ -132,7 +164,7 @@ mod tests {
             "files": "[id].ts", "write_to": "[\"a\", \"b\"]", "run_in_background": "false",
         });
         let arguments = parse(given).unwrap();
-        assert_eq!((&*arguments.prompt, arguments.model, arguments.subagent_id), (" p ", None, None));
+        assert_eq!((&*arguments.prompt, arguments.models.len(), arguments.subagent_id), (" p ", 0, None));
         assert_eq!(arguments.files, ["[id].ts"]);
         assert_eq!(arguments.write_to, ["a", "b"]);
         assert_eq!(arguments.run_in_background, Some(false));

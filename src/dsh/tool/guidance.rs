@@ -4,44 +4,40 @@ use super::NAME;
 use crate::settings::Style;
 
 pub const SKILL_NAME: &str = "tabbit-brain";
-pub const SKILL_DESCRIPTION: &str =
-    "How to use subagent_tabbit for large inputs (split) and checked file drafts.";
+pub const SKILL_DESCRIPTION: &str = "Details of subagent_tabbit: large inputs, exploring, checked drafts.";
 pub const SKILL: &str = include_str!("skill.md");
+
+/// The jobs that save the parent most, each with the parameter that it takes.
+const JOBS: [(&str, &str); 5] = [
+    ("commands", "Review a diff: commands [\"git diff\"]."),
+    ("commands", "Explain a failure or a log: commands [\"npm test\"], or files [\"run.log:-200\"]."),
+    ("explore", "Find a cause, or where something happens: explore [\".\"]."),
+    ("write_to", "Make a change: write_to, with checks that fail on a wrong one."),
+    ("files", "Design or analyse: attach with `files`; never retype."),
+];
 
 /// `parameters` are those of the agent's own tool, which may be a stock row under our name.
 pub fn guidance(style: Style, parameters: &[String]) -> String {
     let offers = |name: &str| parameters.iter().any(|parameter| parameter == name);
     let when = match style {
         Style::Off => return String::new(),
-        Style::Standard => "When a request takes real thought:",
+        Style::Standard => {
+            "Use it for work that takes much reading or real thought, before you read the material yourself."
+        }
         Style::Aggressive => {
-            "Delegate readily: unless a request is trivial, give it at least one part, if only a second opinion."
+            "Delegate readily: unless a request is trivial, give it a part, if only a second opinion."
         }
     };
-    let attach = if offers("files") { " Attach material with `files`; never retype it." } else { "" };
-    let (start, rest) = if offers("run_in_background") {
-        (
-            "Start the reasoning first, in the background",
-            "Do the rest meanwhile. You are told when it answers; do not poll.",
-        )
-    } else {
-        ("Send it the reasoning", "Do the rest yourself.")
-    };
-    format!(
-        "{NAME} is your peer in reasoning, with no hands and no memory. Its reply is a claim to check.
-{when}
-1. Split the request into parts.
-2. Sort them. What needs hands (searching, running, editing) is yours; design, review, analysis and drafting can go to it.
-3. {start}, with a self-contained brief.{attach}
-4. {rest}
-Guardrails:
-- Delegate only a part that is independent of unfinished work.
-- Never delegate verification: run and check things yourself.
-- Skip small jobs that take longer to brief than to do.
-- Its output is a draft that you own.
-- Do not run conflicting work in parallel, such as editing what it is rewriting.
-- Respect the workspace boundary: what you send leaves this machine, so send nothing from outside it and no secrets."
-    )
+    let mut lines = vec![format!("{NAME} is your peer in reasoning, with no hands and no memory. {when}")];
+    lines.extend(JOBS.iter().filter(|(parameter, _)| offers(parameter)).map(|(_, job)| format!("- {job}")));
+    let meanwhile =
+        if offers("run_in_background") { " Start it first and work meanwhile; do not poll." } else { "" };
+    lines.push(format!(
+        "Brief it fully, on a part that needs no unfinished work.{meanwhile} Do small jobs yourself. Do not edit what \
+         it is rewriting. Never delegate verification: its reply is a claim to check, and you own the result. What you \
+         send leaves this machine, so send no secrets and nothing from outside the workspace."
+    ));
+    lines.join("\n")
 }
 
 #[cfg(test)]
@@ -54,20 +50,26 @@ mod tests {
     use crate::text::units;
 
     #[test]
-    fn guidance_schema_and_skill_entry_stay_within_4000_characters() {
+    fn guidance_schema_and_skill_entry_stay_within_3200_characters() {
         let plugin = PluginState::new(Value::Null);
         let preset_hints = vec!["x".repeat(32); 4];
         let row =
             ToolRow { provider: "tabbit".into(), background_mode: BackgroundMode::Continuable, preset_hints };
         let names: Vec<_> = schema::names(true).iter().map(ToString::to_string).collect();
         let paid = [
-            guidance(Style::Aggressive, &names),
+            [Style::Standard, Style::Aggressive]
+                .map(|style| guidance(style, &names))
+                .into_iter()
+                .max_by_key(String::len)
+                .unwrap(),
+            // The most that a gateway's models can add.
+            "x".repeat(schema::MAX_HINTS * (schema::MAX_HINT_CHARS + 2) + 1),
             schema::description(&plugin, &row, false),
             schema::parameters(&plugin, &row).to_string(),
             schema::output().to_string(),
             SKILL_DESCRIPTION.into(),
         ];
-        assert!(units(&paid.concat()) <= 4000, "{}", units(&paid.concat()));
+        assert!(units(&paid.concat()) <= 3200, "{}", units(&paid.concat()));
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod arguments;
 pub mod guidance;
 mod job;
+mod material;
 mod other_provider;
 mod own_provider;
 pub mod parent;
@@ -19,7 +20,8 @@ pub use self::other_provider::BRACES_VARIABLE;
 use self::parent::{Caller, Parent};
 use crate::dsh::plugin::PluginState;
 use crate::engine::answer::Answer;
-use crate::failure::{Failure, Kind, Result, blocking};
+use crate::engine::commands::Commands;
+use crate::failure::{Failure, Kind, Result};
 use crate::material::{Material, Task};
 
 pub const NAME: &str = "subagent_tabbit";
@@ -106,8 +108,10 @@ pub async fn call(
 
     let label = secrets.mask(&arguments.label()).into_owned();
     let call = Call { plugin, parent, caller, label, in_background, background_mode };
+    let mut commands = Commands::new(&arguments.commands, &call.caller.id, &arguments.prompt);
+    let may_split = arguments.may_split();
     let outcome = async {
-        let material = gather(Material::new(secrets.clone()), &arguments.files, &call, cancel).await?;
+        let material = call.gather(Material::new(secrets.clone()), &arguments, &mut commands, cancel).await?;
         let task = Task::new(&arguments.prompt, material);
         if provider == call.plugin.provider_name {
             call.on_own_provider(arguments, task, cancel).await
@@ -115,32 +119,7 @@ pub async fn call(
             call.on_other_provider(provider, arguments, &task, cancel).await
         }
     };
-    outcome.await.map_err(|failure| failure.masked(&secrets))
-}
-
-async fn gather(
-    mut material: Material,
-    files: &[String],
-    call: &Call,
-    cancel: &CancellationToken,
-) -> Result<Material> {
-    let Call { caller, parent, .. } = call;
-    let mut patterns = Vec::new();
-    for file in files {
-        let Some(name) = file.strip_prefix("skill:").map(str::trim) else {
-            patterns.push(file.clone());
-            continue;
-        };
-        let unknown =
-            || usage(format!("There is no skill \"{name}\".")).help("Name one from your list of skills.");
-        material
-            .attach_text(format!("skill:{name}"), parent.skill(name, cancel).await?.ok_or_else(unknown)?)?;
-    }
-    if patterns.is_empty() {
-        return Ok(material);
-    }
-    let workspace = caller.open_workspace()?;
-    blocking(move || material.attach(&workspace, &patterns).map(|()| material)).await
+    outcome.await.map_err(|failure| commands.keep(failure, may_split).masked(&secrets))
 }
 
 impl Call {

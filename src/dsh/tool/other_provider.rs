@@ -23,13 +23,19 @@ impl Call {
         task: &Task,
         cancel: &CancellationToken,
     ) -> Result<Outcome> {
+        if arguments.models.len() > 1 {
+            return Err(usage("This provider's subagent runs on one model.").help("Name one in `model`."));
+        }
         let (host, notes) = (self.plugin.host(), TaskNotes::of(task));
         let request = ChildRequest {
             delegation: None,
             provider,
             label: self.label.clone(),
-            prompt: task.message(),
-            route: arguments.model.map(|model| RouteOverride::parse(&model, |name| host.has_provider(name))),
+            prompt: task.message_within(usize::MAX),
+            route: arguments
+                .models
+                .first()
+                .map(|model| RouteOverride::parse(model, |name| host.has_provider(name))),
             persona: arguments
                 .persona
                 .map(|persona| self.template(&persona).map(|template| notes.secrets.mask(&template).into()))

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use futures_util::future::join_all;
 use tokio_util::sync::CancellationToken;
 
 use super::arguments::Arguments;
@@ -15,7 +16,7 @@ use crate::engine::draft::Order;
 use crate::engine::route::{GATEWAY_ALIAS, RouteOverride};
 use crate::engine::spec::{ChildSpec, Overrides};
 use crate::engine::split::WHOLE;
-use crate::engine::{Request, TaskNotes};
+use crate::engine::{Plan, Request, TaskNotes, several};
 use crate::failure::{Failure, Result, spawned};
 use crate::material::Task;
 
@@ -39,33 +40,75 @@ impl Call {
         if let Some(child) = &arguments.subagent_id {
             return self.follow_up(child, &task, cancel).await;
         }
-        let (engine, mut spec) = (self.plugin.engine()?, self.spec(&arguments, &task)?);
-        let request = self.request(&arguments, task)?;
-        self.plugin.reach(&mut spec, arguments.model.is_some(), cancel).await?;
-        let plan = engine.plan(request, &spec).await?;
-
-        // Whatever can fail before a model is asked fails here, in the call rather than in the background.
-        if let Some(preset) = spec.preset.as_ref().filter(|_| self.in_background) {
-            // DSH keeps a continuable child on its parent's preset, so a broken one would go unnoticed.
-            let checked = self.parent.check_preset(preset).await;
-            checked.inspect_err(|failure| log_setup(preset, None, Some(&failure.message)))?;
+        if arguments.models.len() > 1 {
+            return self.on_several_models(&arguments, &task, cancel).await;
         }
-
+        let (spec, plan) = self.prepare(&arguments, arguments.models.first(), task, cancel).await?;
         if let Some(message) = plan.question().filter(|_| self.wants_continuable()) {
             return self.start_continuable(spec, message, plan.notes.clone(), cancel).await;
         }
         self.perform(cancel, |call, cancel| async move {
             let is_quoted = !plan.gives_account();
-            let children = OneShotChildren { call, spec, notes: plan.notes.clone() };
-            Ok(Done { is_quoted, ..plan.run(&children, &cancel).await?.into() })
+            Ok(Done { is_quoted, ..call.run(spec, plan, &cancel).await?.into() })
         })
         .await
     }
 
-    fn spec(&self, arguments: &Arguments, task: &Task) -> Result<ChildSpec> {
+    /// A model that cannot even be asked counts as one that failed, unless none can be.
+    async fn on_several_models(
+        self,
+        arguments: &Arguments,
+        task: &Task,
+        cancel: &CancellationToken,
+    ) -> Result<Outcome> {
+        let mut prepared = Vec::new();
+        for model in &arguments.models {
+            prepared.push((model.clone(), self.prepare(arguments, Some(model), task.clone(), cancel).await));
+        }
+        if prepared.iter().all(|(_, prepared)| prepared.is_err()) {
+            prepared.swap_remove(0).1?;
+        }
+        self.perform(cancel, |call, cancel| async move {
+            let answers = prepared.into_iter().map(|(model, prepared)| async {
+                match prepared {
+                    Ok((spec, plan)) => (model, Arc::clone(&call).run(spec, plan, &cancel).await),
+                    Err(refusal) => (model, Err(refusal)),
+                }
+            });
+            Ok(Done { is_quoted: false, ..several::combine(join_all(answers).await)?.into() })
+        })
+        .await
+    }
+
+    async fn run(self: Arc<Self>, spec: ChildSpec, plan: Plan, cancel: &CancellationToken) -> Result<Answer> {
+        let children = OneShotChildren { call: self, spec, notes: plan.notes.clone() };
+        plan.run(&children, cancel).await
+    }
+
+    /// Whatever can fail before a model is asked fails here, in the call rather than in the background.
+    async fn prepare(
+        &self,
+        arguments: &Arguments,
+        model: Option<&String>,
+        task: Task,
+        cancel: &CancellationToken,
+    ) -> Result<(ChildSpec, Plan)> {
+        let (engine, mut spec) = (self.plugin.engine()?, self.spec(arguments, model, &task)?);
+        let request = self.request(arguments, task)?;
+        self.plugin.reach(&mut spec, model.is_some(), cancel).await?;
+        let plan = engine.plan(request, &spec).await?;
+        if let Some(preset) = spec.preset.as_ref().filter(|_| self.in_background) {
+            // DSH keeps a continuable child on its parent's preset, so a broken one would go unnoticed.
+            let checked = self.parent.check_preset(preset).await;
+            checked.inspect_err(|failure| log_setup(preset, None, Some(&failure.message)))?;
+        }
+        Ok((spec, plan))
+    }
+
+    fn spec(&self, arguments: &Arguments, model: Option<&String>, task: &Task) -> Result<ChildSpec> {
         let host = self.plugin.host();
         let is_provider = |name: &str| name == GATEWAY_ALIAS || host.has_provider(name);
-        let route = arguments.model.as_deref().map(|model| RouteOverride::parse(model, is_provider));
+        let route = model.map(|model| RouteOverride::parse(model, is_provider));
         self.plugin.spec(Overrides {
             route: route.unwrap_or_default(),
             persona: arguments.persona.as_deref(),
@@ -78,6 +121,13 @@ impl Call {
         if arguments.split {
             return Ok(Request::Split(task));
         }
+        if arguments.write_to.is_empty() && !arguments.explore.is_empty() {
+            return Ok(Request::Explore {
+                task,
+                workspace: self.caller.open_workspace()?,
+                entries: arguments.explore.clone(),
+            });
+        }
         if arguments.write_to.is_empty() {
             return Ok(Request::Ask {
                 task,
@@ -88,6 +138,7 @@ impl Call {
             task,
             write_to: arguments.write_to.clone(),
             checks: arguments.checks.clone(),
+            explore: arguments.explore.clone(),
             earlier: Vec::new(),
             chain: [&self.caller.ancestors[..], std::slice::from_ref(&self.caller.id)].concat(),
             read_only: self.caller.read_only,
@@ -117,7 +168,10 @@ impl Call {
         let to = Recipient::Child(child.into());
         let sending = registry.send(&self.caller.id, &self.label, to, Some(notes.clone()));
         let outcome = (!self.in_background).then(|| registry.outcome(&sending.id));
-        let sent = self.parent.follow_up(&sending.id, child, &task.message(), cancel).await;
+        // Numbers must also leave room for the persona and the words of the conversation so far.
+        let limit = self.plugin.settings()?.input_limit.unwrap_or(usize::MAX);
+        let sent =
+            self.parent.follow_up(&sending.id, child, &task.message_within(limit / 3 * 2), cancel).await;
         sent.map_err(|failure| {
             failure.help("Follow-ups are for children that you started in the background.")
         })?;

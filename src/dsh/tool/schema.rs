@@ -4,16 +4,21 @@ use serde_json::{Map, Value, json};
 
 use super::{BackgroundMode, Block, Outcome, ToolRow};
 use crate::dsh::plugin::PluginState;
+use crate::engine::route::{Route, RouteOverride};
+use crate::gateway::Gateway;
 use crate::preset::BUILT_IN;
-use crate::text::quote;
+use crate::text::{figure, quote};
 
-const MAX_HINTS: usize = 4;
-const MAX_HINT_CHARS: usize = 32;
+pub(super) const MAX_HINTS: usize = 4;
+pub(super) const MAX_HINT_CHARS: usize = 32;
 
 pub fn names(is_ours: bool) -> Vec<&'static str> {
     let shared = ["description", "prompt", "run_in_background", "files", "model", "persona"];
-    let own: &[_] =
-        if is_ours { &["split", "subagent_id", "write_to", "checks"] } else { &["toolFilter", "provider"] };
+    let own: &[_] = if is_ours {
+        &["commands", "explore", "split", "subagent_id", "write_to", "checks"]
+    } else {
+        &["toolFilter", "provider"]
+    };
     [&shared, own].concat()
 }
 
@@ -31,7 +36,15 @@ pub fn description(plugin: &PluginState, row: &ToolRow, inherits_context: bool) 
         }
         BackgroundMode::OneShot => "By default this call waits for the answer.",
     };
-    format!("{child} {mode}")
+    let limit = gateway(plugin, row).and_then(|gateway| gateway.input_limit(&gateway.model(), []));
+    let limit = limit.map(|limit| format!(" One request holds {} characters.", figure(limit)));
+    format!("{child}{} {mode}", limit.unwrap_or_default())
+}
+
+/// The gateway, if this row's children use it. Only what is known of it already is read: nothing is probed.
+fn gateway(plugin: &PluginState, row: &ToolRow) -> Option<Gateway> {
+    let engine = plugin.engine().ok().filter(|_| row.provider == plugin.provider_name)?;
+    Route::choose(&engine.settings, RouteOverride::default()).is_gateway().then_some(engine.gateway)
 }
 
 pub fn parameters(plugin: &PluginState, row: &ToolRow) -> Value {
@@ -87,14 +100,17 @@ fn parameter(name: &str, plugin: &PluginState, row: &ToolRow) -> Value {
             BackgroundMode::OneShot => "Default false. True returns a job id for job_output.",
         }),
         "files" => {
-            list("Attach instead of retyping: workspace paths, src/a.rs:10-80, folders, globs, skill:<name>.")
+            list("Attach: paths, folders, globs, !glob, a.rs:10-80, run.log:-100, grep:REGEX, skill:<name>.")
         }
-        "model" => text("Another model: id or provider/id."),
-        "persona" => text(&format!("System prompt: text or @preset:<id>{}.", hints(plugin, row))),
-        "split" => flag("Read material over the input limit in parts, then merge."),
+        "commands" => list("Run in your shell; their output is attached."),
+        "explore" => list("Paths, folders or globs of any size that it may search and read."),
+        "model" if row.provider != plugin.provider_name => text("Another model: id or provider/id."),
+        "model" => text(&format!("Another model{}; \"a, b\" asks each.", model_hints(plugin, row))),
+        "persona" => text(&format!("System prompt: text or @preset:<id>{}.", preset_hints(plugin, row))),
+        "split" => flag("Read material over the limit in parts, a request each."),
         "subagent_id" => text("Follow up with this background child."),
-        "write_to" => list("Workspace files that it writes whole, so you need not."),
-        "checks" => list("Shell commands that must exit 0 on a copy before write_to lands. It gets 3 tries."),
+        "write_to" => list("Files of any size that it edits or creates; a.rs:10-80 shows those lines first."),
+        "checks" => list("Commands that must exit 0 on a copy before write_to lands."),
         "provider" => text("Another subagent provider, such as spawn or fork."),
         "toolFilter" => json!({
             "type": "object",
@@ -105,12 +121,28 @@ fn parameter(name: &str, plugin: &PluginState, row: &ToolRow) -> Value {
     }
 }
 
-fn hints(plugin: &PluginState, row: &ToolRow) -> String {
+/// The names come from the gateway, so only plain ones are passed on.
+fn model_hints(plugin: &PluginState, row: &ToolRow) -> String {
+    let Some(gateway) = gateway(plugin, row) else { return String::new() };
+    let (catalog, usual) = (gateway.catalog(), gateway.model());
+    let is_plain = |name: &str| name.chars().all(|c| c.is_alphanumeric() || "-_.:/ ".contains(c));
+    let others = catalog
+        .names()
+        .iter()
+        .filter(|name| **name != usual && name.len() <= MAX_HINT_CHARS && is_plain(name));
+    bracketed(&others.take(MAX_HINTS).cloned().collect::<Vec<_>>())
+}
+
+fn preset_hints(plugin: &PluginState, row: &ToolRow) -> String {
     let mut ids = row.preset_hints.clone();
     if ids.is_empty() {
         let host = plugin.host();
         let users = host.presets.users().map(|preset| preset.id);
         ids.extend(users.filter(|id| id != BUILT_IN && id.len() <= MAX_HINT_CHARS).take(MAX_HINTS));
     }
-    if ids.is_empty() { String::new() } else { format!(" ({})", ids.join(", ")) }
+    bracketed(&ids)
+}
+
+fn bracketed(names: &[String]) -> String {
+    if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) }
 }

@@ -10,7 +10,6 @@ mod exchange;
 mod file;
 mod land;
 mod loss;
-mod meter;
 mod names;
 mod prompt;
 mod reply;
@@ -28,7 +27,6 @@ use account::Landing;
 use delivery::{ADVICE_ON_DENIAL, Delivery, Landed, Outcome};
 pub use delivery::{before_exit, recover};
 use file::TargetFile;
-use meter::Meter;
 use prompt::Prompt;
 use reply::{Fault, Revision};
 use target::Target;
@@ -36,6 +34,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::engine::answer::{Answer, ModelClient};
 use crate::engine::budget::Budget;
+use crate::engine::meter::Meter;
 use crate::engine::need::Needs;
 use crate::engine::shell::{ParentTools, Tools};
 use crate::failure::{Failure, Kind, Result};
@@ -51,6 +50,8 @@ pub struct Order {
     pub task: Task,
     pub write_to: Vec<String>,
     pub checks: Vec<String>,
+    /// What else the child may search and read.
+    pub explore: Vec<String>,
     /// The conversation that the draft carries out, oldest first. Empty if there is none.
     pub earlier: Vec<Message>,
     /// Session ids, the root first and the caller last.
@@ -82,7 +83,7 @@ impl Draft {
         budget: Budget,
         parent: &dyn ParentTools,
     ) -> Result<Self> {
-        let Order { task, write_to, checks, earlier, chain, read_only } = order;
+        let Order { task, write_to, checks, explore, earlier, chain, read_only } = order;
         if read_only {
             let help =
                 "Ask the user to allow writing in the workspace, or leave out `write_to` to get the text.";
@@ -94,7 +95,10 @@ impl Draft {
         }
         let targets = Target::open_all(&workspace, &write_to)?;
         let (secrets, needs) = (task.material.secrets().clone(), Needs::new(MAX_ASKS));
-        let prompt = Prompt::new(task, earlier, &targets, budget, !checks.is_empty(), &needs.nothing_yet())?;
+        let scope = (!explore.is_empty()).then(|| task.scope(&workspace, &explore)).transpose()?;
+        let mut prompt =
+            Prompt::new(task, earlier, &targets, budget, !checks.is_empty(), &needs.nothing_yet())?;
+        prompt.scope = scope;
         let files = targets
             .iter()
             .map(|target| TargetFile { place: target.place.clone(), before: target.bytes.clone() });
@@ -115,7 +119,7 @@ impl Draft {
         let landed = self.land(&model, &tools).await;
         let mut answer = model.total();
         answer.receipt.elapsed = started.elapsed();
-        answer.receipt.notes.extend(self.prompt.note());
+        answer.receipt.notes.extend(self.prompt.notes());
         let outcome = match landed {
             Ok(landed) => Ok(Answer { text: self.account(landed, &answer), ..answer }),
             Err(failure) if failure.kind == Kind::Cancelled => Err(Failure::cancelled()),

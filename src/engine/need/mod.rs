@@ -131,9 +131,14 @@ impl Asked<'_> {
     }
 }
 
+/// What a reply says beside its `need` blocks.
+pub fn remarks(reply: &str) -> String {
+    Need::parse(reply).map_or_else(|| reply.into(), |need| need.remarks)
+}
+
 fn still_asking(need: &Need, served: usize) -> Failure {
     let message = format!(
-        "The child gave no answer. After being shown more {}, it still asked for: {}",
+        "The child gave no answer. After being shown more {}, it still asked for: {}.",
         count(served, "time"),
         one_line(&need.entries.join(", "), MAX_ENTRIES_NAMED)
     );

@@ -1,6 +1,7 @@
 //! What became of a shell command.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -13,6 +14,14 @@ pub struct CommandResult {
     pub denied: bool,
     pub stdout: String,
     pub stderr: String,
+    /// For each of the two streams, whether the shell returned only its end.
+    pub overflows: [Option<Overflow>; 2],
+}
+
+#[derive(Clone, Debug)]
+pub struct Overflow {
+    /// Where the shell kept the whole stream, if it did.
+    pub file: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,9 +68,11 @@ pub(super) struct ToolValue {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Stream {
     text: String,
+    truncated: bool,
+    spill_path: Option<PathBuf>,
 }
 
 #[derive(Default, Deserialize)]
@@ -78,7 +89,9 @@ impl From<ToolValue> for CommandResult {
             Some(code) => Ending::Exited(code),
             None => Ending::Killed,
         };
+        let overflows = [&value.stdout, &value.stderr]
+            .map(|stream| stream.truncated.then(|| Overflow { file: stream.spill_path.clone() }));
         let stdout = if became_job { value.output } else { value.stdout.text };
-        Self { ending, denied: value.sandbox.denied, stdout, stderr: value.stderr.text }
+        Self { ending, denied: value.sandbox.denied, stdout, stderr: value.stderr.text, overflows }
     }
 }

@@ -6,7 +6,7 @@ mod tools;
 
 use std::ffi::OsStr;
 
-pub use command::{CommandResult, Ending};
+pub use command::{CommandResult, Ending, Overflow};
 pub use tools::{ParentTools, Tools};
 
 /// The dialects of DSH's shell tools.

@@ -1,16 +1,23 @@
 //! Reading material that is over the limit: the task is put to each part, and the answers are merged.
 
+mod findings;
 mod pack;
+mod round;
+mod saved;
+mod stage;
 #[cfg(test)]
 mod tests;
 
 use std::time::Instant;
 
-use futures_util::{StreamExt, stream};
+use round::Round;
+pub use saved::SavedAnswers;
+use stage::Stage;
 use tokio_util::sync::CancellationToken;
 
 use crate::engine::answer::{Answer, ModelClient};
 use crate::engine::budget::Budget;
+use crate::engine::meter::Meter;
 use crate::failure::{Failure, Kind, Result};
 use crate::material::{Attachment, Task};
 use crate::text::{count, figure, units};
@@ -28,163 +35,82 @@ pub struct Part {
     pub message: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Stage {
-    Read,
-    Merge,
-}
-
 /// The requests that read the material: one plain request if it all fits.
 pub fn plan(task: &Task, budget: Budget) -> Result<Vec<Part>> {
     let message = task.message_within(budget.room());
     if units(&message) <= budget.room() {
         return Ok(vec![Part { label: WHOLE.into(), message }]);
     }
-    Stage::Read.parts(&task.opening(), task.material.attachments(), budget)
+    let numbered = Stage::Read.parts(&task.opening(), task.material.attachments(), budget)?;
+    // On very short lines, numbers would cost as many requests as the text.
+    let bare: Vec<_> =
+        task.material.attachments().map(|text| Attachment { numbered: false, ..text.clone() }).collect();
+    let bare = Stage::Read.parts(&task.opening(), &bare, budget)?;
+    Ok(if numbered.len() > 2 * bare.len() { bare } else { numbered })
 }
 
-/// Reads the parts, `parallel` at a time, and merges the answers until one is left.
-pub async fn answer(
-    task: &Task,
-    budget: Budget,
-    parallel: usize,
-    model: &dyn ModelClient,
-    cancel: &CancellationToken,
-) -> Result<Answer> {
-    let started = Instant::now();
-    let mut parts = plan(task, budget)?;
-    if let [whole] = &parts[..] {
-        return model.ask(&whole.label, whole.message.clone(), cancel).await;
-    }
-    let read_in = parts.len();
-    let mut receipts = Vec::new();
-    let mut size_before = None;
-    while parts.len() > 1 {
-        let answers = ask_all(&parts, parallel, model, cancel).await?;
-        let mut texts = Vec::new();
-        for (part, Answer { text, receipt, .. }) in parts.iter().zip(answers) {
-            texts.push(Attachment::whole(format!("Answer from {}", part.label), text));
-            receipts.push(receipt);
-        }
-        parts = Stage::Merge.parts(&task.prompt, &texts, budget)?;
-        // Each round must shed a tenth, which bounds the work whatever the model writes.
-        let size = parts.iter().map(|part| units(&part.message)).sum();
-        if parts.len() > 1 && size_before.replace(size).is_some_and(|before| size > before / 10 * 9) {
-            return Err(not_shrinking(read_in, size));
-        }
-    }
-    let mut answer = ask_all(&parts, 1, model, cancel).await?.remove(0);
-    for earlier in receipts {
-        answer.receipt.absorb(earlier);
-    }
-    answer.receipt.elapsed = started.elapsed();
-    answer.receipt.notes.push(format!("read in {}", count(read_in, "part")));
-    Ok(answer)
+pub struct Split {
+    pub task: Task,
+    /// From [`plan`].
+    pub parts: Vec<Part>,
+    pub budget: Budget,
+    /// How many requests may run at a time.
+    pub parallel: usize,
+    pub saved: SavedAnswers,
 }
 
-/// The first failure cancels the other parts, and is returned once they have all ended.
-async fn ask_all(
-    parts: &[Part],
-    parallel: usize,
-    model: &dyn ModelClient,
-    cancel: &CancellationToken,
-) -> Result<Vec<Answer>> {
-    let stop = &cancel.child_token();
-    let mut asked = stream::iter(0..parts.len())
-        .take_while(|_| std::future::ready(!stop.is_cancelled()))
-        .map(|at| async move { (at, model.ask(&parts[at].label, parts[at].message.clone(), stop).await) })
-        .buffer_unordered(parallel.max(1));
-    let mut answers = vec![Answer::default(); parts.len()];
-    let mut first_failure = None;
-    while let Some((at, outcome)) = asked.next().await {
-        match outcome {
-            Ok(answer) => answers[at] = answer,
-            Err(failure) => {
-                first_failure
-                    .get_or_insert_with(|| failure.within(format!("The request for {}", parts[at].label)));
-                stop.cancel();
+impl Split {
+    /// Reads the parts and merges the answers until one is left. What a failure leaves is saved for the next call.
+    pub async fn run(self, model: &dyn ModelClient, cancel: &CancellationToken) -> Result<Answer> {
+        let started = Instant::now();
+        let meter = Meter::new(model, self.budget);
+        let text = self.read_and_merge(&meter, cancel).await.map_err(|failure| meter.with_cost(failure))?;
+        let mut answer = Answer { text, ..meter.total() };
+        let receipt = &mut answer.receipt;
+        if receipt.asked.is_empty() {
+            receipt.asked.clone_from(&self.saved.model);
+        }
+        receipt.elapsed = started.elapsed();
+        receipt.notes.push(format!("read in {}", count(self.parts.len(), "part")));
+        let reused = self.saved.reused();
+        receipt
+            .notes
+            .extend((reused > 0).then(|| format!("{} kept from an earlier call", count(reused, "answer"))));
+        self.saved.forget_all();
+        Ok(answer)
+    }
+
+    async fn read_and_merge(&self, model: &dyn ModelClient, cancel: &CancellationToken) -> Result<String> {
+        let round = Round { model, parallel: self.parallel, saved: &self.saved, cancel };
+        let mut findings = round.ask(&self.parts, &[]).await?;
+        let mut merges: Vec<Part> = Vec::new();
+        let mut size_before = None;
+        while findings.len() > 1 {
+            let parts = Stage::Merge.parts(&self.task.opening(), &findings, self.budget)?;
+            // Each round must shed a tenth, which bounds the work whatever the model writes.
+            let size = parts.iter().map(|part| units(&part.message)).sum();
+            if parts.len() > 1 && size_before.replace(size).is_some_and(|before| size > before / 10 * 9) {
+                // Saved, these merges would bring the next call to the same end.
+                self.saved.forget(&merges);
+                return Err(self.not_shrinking(size, &findings));
             }
+            findings = round.ask(&parts, &findings).await?;
+            merges.extend(parts);
         }
-    }
-    if cancel.is_cancelled() { Err(Failure::cancelled()) } else { first_failure.map_or(Ok(answers), Err) }
-}
-
-impl Stage {
-    fn parts<'a>(
-        self,
-        prompt: &str,
-        texts: impl IntoIterator<Item = &'a Attachment>,
-        budget: Budget,
-    ) -> Result<Vec<Part>> {
-        let room = room_beside(prompt, budget)?;
-        let groups = pack::pack(texts, room).map_err(|text| {
-            Failure::new(Kind::TooLarge, format!("A part has no room for text under the name {}.", text.name))
-                .help("Shorten `prompt`, or raise inputLimitChars.")
-        })?;
-        let parts = groups.iter().zip(1..).map(|(group, number)| {
-            let opening = format!("{prompt}\n\n{}", self.instruction(number, groups.len(), room));
-            let message = group.iter().fold(opening, |message, text| message + &text.framed());
-            Part { label: self.label(number, groups.len(), group), message }
-        });
-        Ok(parts.collect())
+        // A lone finding needs no merge.
+        Ok(findings
+            .pop()
+            .map_or_else(|| "Nothing in the material is relevant to the task.".into(), |last| last.text))
     }
 
-    fn instruction(self, number: usize, total: usize, room: usize) -> String {
-        // Three answers of this length fit in one merge.
-        let length = figure(room / 4);
-        match self {
-            Self::Read => format!(
-                "Below is part {number} of {total} of the material; others read the rest. Answer from this \
-                 part alone, citing files and lines, in under {length} characters. If nothing here is relevant, say so."
-            ),
-            Self::Merge if total == 1 => {
-                "The material was read in parts. Merge the answers below into one final \
-                answer to the task. Keep every finding with its file and line, and drop repeats."
-                    .into()
-            }
-            Self::Merge => format!(
-                "The material was read in parts, and below are some of the answers. Merge them in under \
-                 {length} characters. Keep every finding with its file and line, and drop repeats."
-            ),
-        }
+    fn not_shrinking(&self, size: usize, findings: &[Attachment]) -> Failure {
+        let message = format!(
+            "All {} were read, but merging no longer shortens the answers, which come to {} characters.",
+            count(self.parts.len(), "part"),
+            figure(size)
+        );
+        Failure::new(Kind::NoAnswer, message)
+            .help("Ask for a shorter answer in `prompt`, or name less in `files`.")
+            .partial(findings::for_caller(findings))
     }
-
-    fn label(self, number: usize, total: usize, group: &[Attachment]) -> String {
-        match (self, group) {
-            (Self::Read, [first, .., last]) => {
-                format!("part {number} of {total} ({} to {})", first.title(), last.title())
-            }
-            (Self::Read, _) => format!("part {number} of {total} ({})", group[0].title()),
-            (Self::Merge, _) if total == 1 => FINAL_MERGE.into(),
-            (Self::Merge, _) => format!("merge {number} of {total}"),
-        }
-    }
-}
-
-/// The room for material in each request. Reading has the longest instruction, so merging fits too.
-fn room_beside(prompt: &str, budget: Budget) -> Result<usize> {
-    let instruction = Stage::Read.instruction(999_999, 999_999, budget.room());
-    let room = budget.room().saturating_sub(units(prompt) + "\n\n".len() + units(&instruction));
-    if room > budget.room() / 4 {
-        return Ok(room);
-    }
-    let message = format!(
-        "Nothing was sent: a split repeats the prompt in every part, and its {} characters leave too little \
-         of the limit of {} for material.",
-        figure(units(prompt)),
-        figure(budget.limit().unwrap_or_default())
-    );
-    Err(Failure::new(Kind::TooLarge, message).help(
-        "Keep only the instructions in `prompt` and name the material in `files`, or raise inputLimitChars.",
-    ))
-}
-
-fn not_shrinking(parts: usize, size: usize) -> Failure {
-    let message = format!(
-        "All {} were read, but merging no longer shortens the answers, which come to {} characters.",
-        count(parts, "part"),
-        figure(size)
-    );
-    Failure::new(Kind::NoAnswer, message)
-        .help("Ask for a shorter answer in `prompt`, or name less in `files`.")
 }

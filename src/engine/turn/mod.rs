@@ -65,6 +65,11 @@ impl Turn {
         Ok(turn)
     }
 
+    /// All that the caller has sent in this conversation.
+    pub fn questions(&self) -> impl Iterator<Item = &str> {
+        self.history.iter().map(|exchange| &*exchange.question).chain([&*self.message])
+    }
+
     /// What is known before the model is asked.
     pub fn receipt(&self) -> &Receipt {
         &self.receipt

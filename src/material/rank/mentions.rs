@@ -31,6 +31,11 @@ impl Mentions {
     }
 }
 
+pub fn mentions_a_line(text: &str) -> bool {
+    // `math.pow(2` is a call.
+    PATH.captures_iter(text).any(|found| found.name("line").is_some() && !found[0].contains('('))
+}
+
 /// A trace comes from another machine, so only the ends need agree: in the file's folder too, if both have one.
 fn may_be(path: &str, name: &str) -> bool {
     path.trim_start_matches("./").rsplit('/').zip(name.rsplit('/')).take(2).all(|(a, b)| a == b)

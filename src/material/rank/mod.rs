@@ -13,5 +13,6 @@ mod words;
 
 pub(super) use bm25::Counter;
 pub(super) use files::{FileCounts, rank_files};
+pub(super) use mentions::mentions_a_line;
 pub(super) use passages::{Passage, rank_passages};
 pub use query::Query;

@@ -15,7 +15,7 @@ fn private_key(line_break: &str) -> String {
 #[test]
 fn a_file_follows_the_prompt_under_its_name() {
     let material = Project::with(&[("src/a.rs", "one\r\ntwo")]).attach(&["src/a.rs"]).unwrap();
-    assert_eq!(material.note().unwrap(), "1 file attached");
+    assert_eq!(material.notes()[0], "1 file attached");
     let task = Task { prompt: "Review.".into(), material };
     assert_eq!(task.message(), "Review.\n\n### src/a.rs\n```\none\r\ntwo\n```");
     assert_eq!(task.shares(), [("the prompt".into(), 7), ("src/a.rs".into(), 8)]);
@@ -24,7 +24,7 @@ fn a_file_follows_the_prompt_under_its_name() {
 #[test]
 fn a_task_without_material_is_its_prompt() {
     let task = Task { prompt: "Think.".into(), material: Material::default() };
-    assert_eq!((task.message().as_str(), task.material.note()), ("Think.", None));
+    assert_eq!((task.message().as_str(), task.material.notes().len()), ("Think.", 0));
 }
 
 #[test]
@@ -96,14 +96,14 @@ fn a_folder_skips_and_counts_what_should_not_be_sent() {
         ("src/logo.png", "\0"),
     ]);
     assert_eq!(project.titles(&["src"]), ["src/a.rs"]);
-    assert_eq!(project.attach(&["src"]).unwrap().note().unwrap(), "1 file attached, 3 skipped");
+    assert_eq!(project.attach(&["src"]).unwrap().notes()[0], "1 file attached, 3 skipped");
     let named = project.attach(&["src/.notes", "src", "src/run.log"]).unwrap();
-    assert_eq!(named.note().unwrap(), "3 files attached, 1 skipped");
+    assert_eq!(named.notes()[0], "3 files attached, 1 skipped");
     project.refuses("src/built", "src/built matches only 1 file");
 
     project.write("src/old.c", b"caf\xE9");
     assert_eq!(
-        project.attach(&["src"]).unwrap().note().unwrap(),
+        project.attach(&["src"]).unwrap().notes()[0],
         "1 file attached, 4 skipped (including src/old.c)"
     );
 }

@@ -5,7 +5,7 @@ use crate::text::units;
 
 fn first_view(scope: &Scope, room: usize) -> String {
     let mut view = View::numbered(room);
-    scope.fill(&mut view);
+    scope.fill(&mut view, &[]);
     view.to_string()
 }
 

@@ -57,7 +57,7 @@ fn a_range_stays_when_its_folder_skips_the_file() {
     let entries = ["logs/app.log:1-2", "logs"];
     assert_eq!(project.titles(&entries), ["logs/app.log:1-2", "logs/other"]);
     assert_eq!(
-        project.attach(&entries).unwrap().note().unwrap(),
+        project.attach(&entries).unwrap().notes()[0],
         "2 files attached, 1 skipped (including logs/app.log)"
     );
 }

@@ -79,6 +79,7 @@ fn divide(whole: &CommandResult, divider: &str, endings: &[Ending]) -> Vec<Comma
     let mut results = Vec::new();
     for ending in endings.iter().rev() {
         results.push(CommandResult {
+            overflows: [None, None],
             ending: *ending,
             denied: whole.denied && *ending != Ending::Exited(0),
             stdout: stdout.next().unwrap_or_default().into(),

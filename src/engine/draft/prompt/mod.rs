@@ -5,6 +5,8 @@ mod format;
 mod history;
 mod show;
 
+use std::sync::Arc;
+
 pub use feedback::Feedback;
 use feedback::original_name;
 use history::History;
@@ -17,7 +19,7 @@ use crate::engine::budget::{Budget, too_large};
 use crate::engine::need::{Asked, Question};
 use crate::failure::{Failure, Result};
 use crate::gateway::Message;
-use crate::material::{Library, Lines, Query, Source, Task, View};
+use crate::material::{Library, Lines, Query, Scope, Source, Task, View};
 use crate::text::{count, units};
 
 /// The least that is worth sending of targets that do not fit whole.
@@ -35,6 +37,7 @@ pub struct Prompt {
     ranges: Vec<Vec<Lines>>,
     pub targets: Vec<WorkingText>,
     pub feedback: Feedback,
+    pub scope: Option<Arc<Scope>>,
 }
 
 impl Prompt {
@@ -62,6 +65,7 @@ impl Prompt {
             history: History::new(earlier, secrets),
             targets: targets.iter().map(|target| target.working_text(secrets)).collect(),
             feedback: Feedback::default(),
+            scope: None,
             task,
             budget,
             ranges,
@@ -84,12 +88,12 @@ impl Prompt {
             .targets
             .iter()
             .filter_map(|target| Some(Source::new(original_name(target)?, target.original())));
-        Library { texts: drafts.chain(originals).collect(), scope: None }
+        Library { texts: drafts.chain(originals).collect(), scope: self.scope.clone() }
     }
 
     /// For the receipt.
-    pub fn note(&self) -> Option<String> {
-        self.history.note()
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        self.history.note().into_iter().chain(self.scope.as_ref().map(|scope| scope.note()))
     }
 
     /// The targets that have a text to show.
@@ -162,16 +166,24 @@ impl Question for Prompt {
 
         let on_asking = self.on_asking(asked);
         let mut view = View::plain(room);
-        if whole <= room {
+        let for_scope = if self.scope.is_some() { room / 4 } else { 0 };
+        if whole <= room - for_scope {
             show::whole(&mut view, &subjects);
-            if asked.has_asked() && view.note(asked.words().trim_start()) {
+            if (asked.has_asked() || self.scope.is_some()) && view.note(asked.words().trim_start()) {
                 asked.serve(&mut view);
             }
         } else {
             view = View::plain(room.saturating_sub(units(&on_asking)));
             let query = Query::new(&format!("{}\n{}", self.task.prompt, self.history.newest_answer()));
-            show::in_part(&mut view, &subjects, asked, &query);
+            view.within(view.left().saturating_sub(for_scope), |view| {
+                show::in_part(view, &subjects, asked, &query);
+            });
             closing += &on_asking;
+        }
+        if let Some(scope) = &self.scope {
+            let names: Vec<_> = self.targets.iter().map(|target| target.name.as_str()).collect();
+            view.note(&format!("Change only {}. The other files are for reading.", names.join(", ")));
+            scope.fill(&mut view, &names);
         }
         for target in &mut self.targets {
             target.shown =

@@ -103,6 +103,7 @@ impl Parent {
         material.attach(&workspace, &self.files)?;
         let task = Task { prompt: "Fix it.".into(), material };
         let order = Order {
+            explore: Vec::new(),
             task,
             write_to: owned(write_to),
             checks: owned(checks),

@@ -1,12 +1,13 @@
-//! Counting what a draft spends, so that a failure can say it too.
+//! Counting what a job of several requests spends, so that a failure can say it too.
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use crate::engine::answer::{Answer, ModelClient};
+use crate::engine::answer::{Answer, ModelClient, Receipt};
 use crate::engine::budget::Budget;
-use crate::failure::Result;
+use crate::failure::{Failure, Kind, Result};
+use crate::text::{count, figure};
 
 pub struct Meter<'a> {
     model: &'a dyn ModelClient,
@@ -22,6 +23,16 @@ impl<'a> Meter<'a> {
 
     pub fn total(&self) -> Answer {
         self.total.lock().clone()
+    }
+
+    /// A failure has no receipt, so its message says what was spent.
+    pub fn with_cost(&self, failure: Failure) -> Failure {
+        let Receipt { requests, total, .. } = self.total().receipt;
+        if requests == 0 || failure.kind == Kind::Cancelled {
+            return failure;
+        }
+        let cost = format!("It took {} of {} characters in all.", count(requests, "request"), figure(total));
+        Failure { message: format!("{} {cost}", failure.message), ..failure }
     }
 }
 

@@ -1,0 +1,125 @@
+//! Running the caller's commands through its own shell, so that their output never passes through its context.
+
+mod transcript;
+
+use std::time::Duration;
+
+use super::shell::Tools;
+use crate::failure::{Failure, Kind, Result, blocking};
+use crate::fingerprint::fingerprint;
+use crate::material::{MAX_UNITS, Material, Workspace};
+use crate::secrets::Filter;
+use crate::store::Store;
+use crate::text::{one_line, units};
+use transcript::{has_lost_its_start, transcript};
+
+/// An entry of `files` that names kept output: `output-1a2b3c4d5e6f`, with any range, tail or search after it.
+const PREFIX: &str = "output-";
+const ID_LENGTH: usize = 12;
+
+/// The output of a call that failed.
+fn kept_outputs() -> Store {
+    Store::new("command-output", 20, Duration::from_hours(1))
+}
+
+/// Marks the calls that were refused for their size a moment ago, and may be repeated with `split`.
+fn refused_calls() -> Store {
+    Store::new("refused-calls", 20, Duration::from_mins(10))
+}
+
+/// The `commands` of one call.
+pub struct Commands {
+    typed: Vec<String>,
+    /// The same for the same caller, prompt and commands.
+    call_id: String,
+    /// Masked, one for each command that has run.
+    outputs: Vec<String>,
+}
+
+impl Commands {
+    pub fn new(commands: &[String], caller: &str, prompt: &str) -> Self {
+        let call_id = fingerprint(&[caller, prompt, &commands.join("\0")].join("\0"));
+        Self { typed: commands.to_vec(), call_id, outputs: Vec::new() }
+    }
+
+    /// Runs the commands in order. One that fails is output like any other.
+    pub async fn run(&mut self, tools: &Tools<'_>, workspace: &Workspace, secrets: &Filter) -> Result<()> {
+        for command in &self.typed {
+            let result = tools.run("Attach its output for the subagent", command, workspace.root()).await?;
+            let (command, secrets) = (command.clone(), secrets.clone());
+            let masked = move || Ok(secrets.mask_uncounted(&transcript(&command, &result)).into_owned());
+            self.outputs.push(blocking(masked).await?);
+        }
+        Ok(())
+    }
+
+    /// Takes the output that this very call left when it was refused, if it did. That works once.
+    pub fn recall(&mut self) -> bool {
+        let is_marked = refused_calls().names().contains(&self.call_id);
+        refused_calls().remove(&self.call_id);
+        let kept = (0..self.typed.len()).map(|at| kept_outputs().get(&self.name_of(at)));
+        self.outputs = kept.collect::<Option<_>>().filter(|_| is_marked).unwrap_or_default();
+        !self.outputs.is_empty()
+    }
+
+    pub fn attach_to(&self, material: &mut Material) -> Result<()> {
+        for (command, output) in self.typed.iter().zip(&self.outputs) {
+            let command = one_line(&material.secrets().mask(command), 60);
+            if has_lost_its_start(output) {
+                let message =
+                    format!("Nothing was sent: {command} printed so much that only the end is left.");
+                return Err(Failure::new(Kind::TooLarge, message));
+            }
+            material.attach_text(format!("Output of {command}"), output.clone())?;
+        }
+        Ok(())
+    }
+
+    /// Keeps the output of a call that failed, and tells the caller how to go on without running anything again.
+    pub fn keep(&self, failure: Failure, may_split: bool) -> Failure {
+        let names: Vec<_> = (0..self.outputs.len()).map(|at| self.name_of(at)).collect();
+        let put = |(name, output): (&String, &String)| kept_outputs().put(name, output).is_ok();
+        if failure.kind == Kind::Cancelled || names.is_empty() || !names.iter().zip(&self.outputs).all(put) {
+            return failure;
+        }
+        let kept = format!(
+            "The output is kept for an hour: in place of `commands`, put {} in `files`",
+            names.join(", ")
+        );
+        if failure.kind != Kind::TooLarge {
+            let help = format!("{} {kept}.", failure.help);
+            return failure.help(help.trim_start());
+        }
+        let may_split = may_split
+            && !self.outputs.iter().any(|output| has_lost_its_start(output))
+            && self.outputs.iter().map(|output| units(output)).sum::<usize>() < MAX_UNITS;
+        let is_marked = may_split && refused_calls().put(&self.call_id, "").is_ok();
+        let repeat =
+            if is_marked { " Or repeat this call now with split: true, and nothing runs again." } else { "" };
+        failure.help(format!(
+            "{kept}, with :-100 after a name for its last lines or :grep:TEXT to search it.{repeat}"
+        ))
+    }
+
+    fn name_of(&self, at: usize) -> String {
+        format!("{PREFIX}{}", &fingerprint(&format!("{} {at}", self.call_id))[..ID_LENGTH])
+    }
+}
+
+/// Whether an entry of `files` has the form of kept output.
+pub fn is_kept_output(entry: &str) -> bool {
+    let name = entry.trim().split(':').next().unwrap_or_default();
+    name.strip_prefix(PREFIX)
+        .is_some_and(|id| id.len() == ID_LENGTH && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+/// Attaches an entry that [`is_kept_output`]. Blocks on the disk.
+pub fn attach_kept_output(material: &mut Material, entry: &str) -> Result<()> {
+    let (store, name) = (kept_outputs(), entry.trim().split(':').next().unwrap_or_default());
+    if !store.names().iter().any(|kept| kept == name) {
+        return Err(
+            Failure::new(Kind::Usage, format!("{name} is no longer kept.")).help("Pass `commands` again.")
+        );
+    }
+    material.attach(&Workspace::open(&store.folder)?, &[entry.into()])
+}
