@@ -4,11 +4,12 @@
 //! little and cannot be helped or hurt by an earlier one. Only build folders stay: their tools know what to rebuild.
 
 use std::collections::HashMap;
+use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
-use std::{fs, thread};
 
+use rayon::prelude::*;
 use tokio_util::sync::CancellationToken;
 
 use super::kinds;
@@ -16,8 +17,6 @@ use super::plan::{CopyPlan, Entry, Stamp, Zone};
 use super::relocate::Relocator;
 use crate::engine::draft::disk;
 use crate::engine::draft::temporary::TemporaryFolder;
-
-const MAX_THREADS: usize = 4;
 
 pub struct SyncedCopy {
     home: TemporaryFolder,
@@ -102,19 +101,9 @@ impl SyncedCopy {
                 Entry::File(stamp, zone) => files.push(FileCopy { source, path, stamp: *stamp, zone: *zone }),
             }
         }
-        let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-        let copy_all = |files: &[FileCopy]| -> Vec<_> {
-            let files = files.iter().take_while(|_| !cancel.is_cancelled());
-            files.map(|file| file.run(relocator, is_first)).collect()
-        };
-        let outcomes: Vec<_> = thread::scope(|scope| {
-            let shares = files.chunks(files.len().div_ceil(threads).max(1));
-            let workers: Vec<_> = shares.map(|share| scope.spawn(|| copy_all(share))).collect();
-            workers.into_iter().flat_map(|worker| worker.join().expect("copying does not panic")).collect()
-        });
-        if cancel.is_cancelled() {
-            return Err(ErrorKind::Interrupted.into());
-        }
+        let copy = |file: &FileCopy| (!cancel.is_cancelled()).then(|| file.run(relocator, is_first));
+        let outcomes: Option<Vec<_>> = files.par_iter().map(copy).collect();
+        let outcomes = outcomes.ok_or(ErrorKind::Interrupted)?;
         let mut unreadable = Vec::new();
         for (file, outcome) in files.iter().zip(outcomes) {
             match outcome {
