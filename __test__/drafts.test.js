@@ -51,6 +51,7 @@ function hookRow(t) {
       ctx.on('tools/pre-execute', ({ name, arguments: args }, next) => {
         const text = name === 'subagent_tabbit' ? '' : (args.command ?? args.file_path ?? '')
         if (text.includes('forbidden') && name !== 'read') return { kind: 'deny', reason: 'Not on my machine' }
+        if (/^echo 'anchored'$/m.test(text)) return { kind: 'deny', reason: 'Not on my machine' }
         return text.includes('sensitive') ? { kind: 'ask' } : next()
       })
     }`,
@@ -258,6 +259,7 @@ test('drafts in the web UI', async (t) => {
     const denial = /Your (bash|pwsh|write) tool refused: Not on my machine\. A draft can do only what/
     assert.match(await use(draft({ checks: ['echo forbidden'] })), denial)
     assert.equal(gateway.requests.length, 1, 'the child is not asked to repair a denial')
+    assert.match(await use(draft({ checks: ["echo 'anchored'"] })), denial)
     assert.match(await use(tabbit({ write_to: ['forbidden.js'] })), denial)
     assert.equal(status(), '')
   })

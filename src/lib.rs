@@ -7,6 +7,7 @@ pub mod address;
 pub mod cli;
 pub mod diagnostics;
 pub mod diff;
+pub mod disk;
 pub mod doctor;
 pub mod dsh;
 pub mod engine;

@@ -1,14 +1,12 @@
 //! Texts that must outlive the process, but not for long: private to the user, and bounded in number and age.
 
 use std::cmp::Reverse;
-use std::fs::{self, DirBuilder};
-use std::io::{self, Write};
+use std::fs;
+use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use tempfile::NamedTempFile;
-
-use crate::paths;
+use crate::{disk, paths};
 
 #[derive(Clone)]
 pub struct Store {
@@ -25,14 +23,9 @@ impl Store {
 
     /// Writes the whole text or nothing, and removes what is past the bounds.
     pub fn put(&self, name: &str, text: &str) -> io::Result<PathBuf> {
-        let mut folder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&self.folder)?;
-        let mut file = NamedTempFile::new_in(&self.folder)?;
-        file.write_all(text.as_bytes())?;
+        disk::create_private(&self.folder)?;
         let path = self.folder.join(name);
-        file.persist(&path)?;
+        disk::write_whole(&path, text.as_bytes())?;
         for (at, (age, name)) in self.by_age().into_iter().enumerate() {
             if at >= self.max_files || age > self.max_age {
                 self.remove(&name);

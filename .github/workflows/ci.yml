@@ -56,6 +56,13 @@ jobs:
       - name: Install a linker for glibc 2.17
         if: runner.os == 'Linux'
         run: pip install cargo-zigbuild ziglang
+      # The runners have pwsh. On the PATH, bwrap would become the sandbox of every test.
+      - name: Install bubblewrap for the tests of drafts
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update -q && sudo apt-get install -qy bubblewrap
+          mkdir -p .cache/shells/bin && sudo mv /usr/bin/bwrap .cache/shells/bin/
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Build the addon and test that very file
         run: npm test -- --target ${{ matrix.target }}
       - run: npm run scan

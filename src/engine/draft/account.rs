@@ -91,19 +91,14 @@ pub fn failed(failure: Failure, feedback: &Feedback, remarks: &str, receipt: &Re
         format!("{lead}The last reply could not be used. {}", head(&fault.to_string(), 400))
     });
     let ending = rejected.unwrap_or_default() + &childs_words(remarks);
-    if let Some(FailedRound { cause, output, left_out }) = &feedback.failed {
+    if let Some(round @ FailedRound { cause, output, .. }) = &feedback.failed {
         message = format!("{message} {cause}");
         let room = MAX_ACCOUNT.saturating_sub(units(&message) + units(&ending) + MIN_DETAIL);
         message += &framed(
             "Output",
             &ends(output.each_ref().map(String::as_str), room.clamp(MIN_DETAIL, MAX_OUTPUT)),
         );
-        if !left_out.is_empty() {
-            let names = head(&left_out.join(", "), MIN_DETAIL);
-            message = format!(
-                "{message}\nThe checks ran without these large ignored or unreadable paths: {names}."
-            );
-        }
+        message += &round.left_out_line();
     }
     message += &ending;
     let cost = format!(

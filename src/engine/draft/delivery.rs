@@ -1,8 +1,9 @@
 //! A draft's way to the disk: proving the checks, checking, landing, and saving what does not land.
 
 use parking_lot::Mutex;
+use tokio::sync::OnceCell;
 
-use super::check::{Checks, FailedRound, Verdict, Vet};
+use super::check::{Checks, FailedRound, ProvedChecks, Verdict, Vet};
 use super::file::TargetFile;
 use super::land::{self, Ledger};
 use super::{saved, temporary};
@@ -18,12 +19,12 @@ pub const ADVICE_ON_DENIAL: &str =
 /// Keeps a short-lived process from exiting in the middle of [`recover`].
 static RECOVERING: Mutex<()> = Mutex::new(());
 
-/// Call `while_proving` once, `deliver` for each round, and `close` at the end. Every list of texts has the bytes of
-/// each target, in order.
+/// Every list of texts has the bytes of each target, in order.
 pub struct Delivery {
     workspace: Workspace,
     files: Vec<TargetFile>,
     checks: Option<Checks>,
+    proved: OnceCell<Result<ProvedChecks>>,
     ledger: Ledger,
 }
 
@@ -65,40 +66,52 @@ impl Delivery {
         saved::ensure_usable(&workspace)?;
         let ledger = Ledger::of(&workspace)?;
         let checks = (!checks.is_empty()).then(|| Checks::prepare(checks, &workspace, &files, secrets));
-        Ok(Self { checks: checks.transpose()?, workspace, files, ledger })
+        Ok(Self { checks: checks.transpose()?, proved: OnceCell::new(), workspace, files, ledger })
     }
 
     /// Runs `work`, the child's first turn, while the checks are tried on broken targets. What that shows is held
-    /// back until `deliver`, so that an answer that was paid for can be saved.
+    /// back until the next step, so that an answer that was paid for can be saved.
     pub async fn while_proving<T>(
-        &mut self,
+        &self,
         work: impl Future<Output = Result<T>>,
         tools: &Tools<'_>,
     ) -> Result<T> {
-        let Some(checks) = &mut self.checks else { return work.await };
+        let Some(checks) = &self.checks else { return work.await };
         // A hook or a sandbox that is in the way says so here, before the model is troubled.
-        checks.open(tools).await?;
+        let runner = checks.open(tools).await?;
         let stop = tools.cancel.child_token();
         let work = async { work.await.inspect_err(|_| stop.cancel()) };
         let tools = tools.stopped_by(&stop);
-        tokio::join!(work, checks.prove(&tools)).0
+        tokio::join!(work, self.proved.get_or_init(|| checks.prove(runner, &tools))).0
     }
 
-    pub fn ensure_untouched(&self) -> Result<()> {
+    /// `None` for a draft without checks.
+    async fn proved_checks(&self, tools: &Tools<'_>) -> Result<Option<&ProvedChecks>> {
+        let Some(checks) = &self.checks else { return Ok(None) };
+        let prove = || async { checks.prove(checks.open(tools).await?, tools).await };
+        self.proved.get_or_init(prove).await.as_ref().map(Some).map_err(Failure::clone)
+    }
+
+    /// Fails once it is known that nothing can land, so that no more requests are spent.
+    pub fn ensure_can_land(&self) -> Result<()> {
+        if let Some(Err(failure)) = self.proved.get() {
+            return Err(failure.clone());
+        }
         self.files.iter().try_for_each(TargetFile::ensure_untouched)
     }
 
     /// Checks the texts, and lands them if they pass. `Err` is what no further round could mend.
     pub async fn deliver(
-        &mut self,
+        &self,
         mut texts: Vec<Vec<u8>>,
         vet: &Vet<'_>,
         tools: &Tools<'_>,
     ) -> Result<Outcome> {
+        let proved = self.proved_checks(tools).await?;
         loop {
-            self.ensure_untouched()?;
+            self.ensure_can_land()?;
             let last_landing = self.ledger.last_landing();
-            if let Some(checks) = &mut self.checks {
+            if let Some(checks) = proved {
                 match checks.judge(texts.clone(), vet, tools).await? {
                     Verdict::Passed(passed) => texts = passed,
                     // The copy may have caught that landing halfway.
@@ -108,12 +121,12 @@ impl Delivery {
             }
             let lock = self.ledger.lock(&tools.cancel).await?;
             // Two drafts that each pass alone may not pass together.
-            if self.checks.is_some() && self.ledger.last_landing() != last_landing {
+            if proved.is_some() && self.ledger.last_landing() != last_landing {
                 continue;
             }
-            self.ensure_untouched()?;
+            self.ensure_can_land()?;
             let undo = land::land(&self.workspace, &self.files, &texts, lock, tools).await?;
-            let checks = self.checks.as_ref().map(Checks::account).unwrap_or_default();
+            let checks = proved.map(ProvedChecks::account).unwrap_or_default();
             return Ok(Outcome::Landed(Landed { texts, checks, undo }));
         }
     }
@@ -126,7 +139,7 @@ impl Delivery {
     /// Removes the copy, and what earlier drafts left.
     pub async fn close(self) {
         let tidy = move || {
-            drop(self.checks);
+            drop(self.proved);
             saved::prune(&self.workspace);
             recover();
             Ok(())

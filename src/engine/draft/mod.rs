@@ -4,10 +4,10 @@ mod account;
 mod check;
 mod copy;
 mod delivery;
-mod disk;
 mod edit;
 mod exchange;
 mod file;
+mod folders;
 mod land;
 mod loss;
 mod names;
@@ -151,7 +151,7 @@ impl Draft {
     }
 
     async fn ask(&mut self, model: &dyn ModelClient, tools: &Tools<'_>) -> Result<String> {
-        self.delivery.ensure_untouched()?;
+        self.delivery.ensure_can_land()?;
         let (label, library) = (format!("draft, round {}", self.rounds), self.prompt.library());
         let asking = self.needs.ask(&mut self.prompt, &library, model, &label, &tools.cancel);
         let answer =

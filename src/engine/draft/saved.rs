@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::disk;
+use super::folders;
+use crate::disk;
 use crate::engine::shell::Tools;
 use crate::failure::{Failure, Kind, Result};
 use crate::material::Workspace;
@@ -26,7 +27,7 @@ pub fn ensure_usable(workspace: &Workspace) -> Result<()> {
 
 /// Only chooses the name.
 pub fn new_folder(workspace: &Workspace) -> PathBuf {
-    workspace.root().join(FOLDER).join(disk::new_id())
+    workspace.root().join(FOLDER).join(folders::new_id())
 }
 
 /// Creates the folder with a file that hides it from git, that file included.
@@ -52,7 +53,7 @@ pub fn prune(workspace: &Workspace) {
     if ensure_usable(workspace).is_err() {
         return;
     }
-    let folders = disk::folders_by_age(&workspace.root().join(FOLDER));
+    let folders = folders::by_age(&workspace.root().join(FOLDER));
     let (saved, others): (Vec<_>, Vec<_>) = folders.iter().partition(|folder| folder.join(FAILED).exists());
     let age = |folder: &Path| folder.metadata().ok()?.modified().ok()?.elapsed().ok();
     let abandoned = others.iter().filter(|folder| age(folder) > Some(ABANDONED_AFTER));

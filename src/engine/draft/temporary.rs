@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-use super::{disk, saved};
+use super::{folders, saved};
+use crate::disk;
 use crate::failure::Result;
 
 const RECORDS: &str = "temporary";
@@ -27,15 +28,15 @@ pub struct TemporaryFolder {
 impl TemporaryFolder {
     /// Takes charge of a folder with a unique name. It need not exist yet.
     pub fn adopt(path: PathBuf) -> Result<Self> {
-        let record = disk::state(RECORDS).join(path.file_name().unwrap_or_default());
+        let record = folders::state(RECORDS).join(path.file_name().unwrap_or_default());
         let write_record = || -> io::Result<File> {
-            disk::create_private(&disk::state(RECORDS))?;
+            disk::create_private(&folders::state(RECORDS))?;
             let mut file = File::create_new(&record)?;
             file.lock()?;
             file.write_all(path.to_string_lossy().as_bytes())?;
             Ok(file)
         };
-        let lock = write_record().map_err(|error| disk::state_failure(&error))?;
+        let lock = write_record().map_err(|error| folders::state_failure(&error))?;
         LIVE.lock().insert(record.clone(), path.clone());
         Ok(Self { path, record, _lock: lock })
     }
@@ -59,7 +60,7 @@ pub fn remove_ours() {
 }
 
 pub fn remove_abandoned() {
-    for record in disk::entries(&disk::state(RECORDS)) {
+    for record in disk::entries(&folders::state(RECORDS)) {
         let Ok(file) = File::open(&record) else { continue };
         if file.try_lock().is_err() {
             continue;

@@ -4,9 +4,10 @@
 
 use super::runner::{CheckRun, DESCRIPTION, Runner, Stop, copy_failure};
 use super::script;
+use crate::disk;
 use crate::engine::draft::copy::{CopyPlan, CopyScript};
-use crate::engine::draft::disk;
 use crate::engine::draft::exchange::Exchange;
+use crate::engine::draft::folders;
 use crate::engine::shell::{CommandResult, Ending, Shell, Tools, output};
 use crate::failure::Result;
 
@@ -20,7 +21,7 @@ pub async fn run(
 ) -> Result<CheckRun> {
     let (shell, bash) = (tools.shell()?, Shell::Bash);
     let exchange = Exchange::open(&runner.workspace, tools).await?;
-    let divider = format!("tabbit-{}", disk::new_id());
+    let divider = format!("tabbit-{}", folders::new_id());
     let text_file = |index: usize| exchange.path(&format!("text-{index}"));
 
     let mut lines = vec![

@@ -45,7 +45,7 @@ _failed() {
 }
 # set -e overlooks `a && b` and `! a`, so the status of each line is looked at as well.
 _line_ended() { [ $1 = 0 ] || [ $1 = "$_excused" ] || exit $1; _excused=; }
-_rest=$_check$'\n' _lines= _script= _excused=
+_rest=$_check _lines= _script= _excused=
 while [ "$_rest" ]; do
   _lines+=${_rest%%$'\n'*}$'\n' _rest=${_rest#*$'\n'}
   # A command goes on after a backslash, while it does not parse, and in a here-document, where a stray bracket does.

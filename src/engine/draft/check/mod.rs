@@ -12,7 +12,7 @@ use super::copy::{CopyPlan, Sources};
 use super::file::TargetFile;
 use crate::engine::shell::output::{ends, head};
 use crate::engine::shell::{CommandResult, Tools};
-use crate::failure::{Failure, Kind, Result};
+use crate::failure::{Failure, Kind, Result, blocking};
 use crate::material::{Attachment, Workspace};
 use crate::secrets::Filter;
 use crate::text::one_line;
@@ -23,15 +23,20 @@ const OUTPUT_FOR_PARENT: usize = 600;
 /// Given a target's index, its draft and what the checks made of that, says what the rewrite loses, if anything.
 pub type Vet<'a> = dyn Fn(usize, &[u8], &[u8]) -> Option<String> + Sync + 'a;
 
-/// Call `open`, then `prove`, then `judge` for each round.
+#[derive(Clone)]
 pub struct Checks {
     commands: Vec<String>,
     workspace: Workspace,
     repository: Workspace,
     files: Vec<TargetFile>,
     secrets: Filter,
-    runner: Option<Runner>,
-    proof: Result<Proof>,
+}
+
+/// Checks of which at least one is known to notice broken targets. Dropping them removes the copy.
+pub struct ProvedChecks {
+    checks: Checks,
+    runner: Runner,
+    proof: Proof,
 }
 
 pub enum Verdict {
@@ -50,6 +55,17 @@ pub struct FailedRound {
     pub output: [String; 2],
     /// What the copy lacked, in case that is the real cause.
     pub left_out: Vec<String>,
+}
+
+impl FailedRound {
+    /// A line to append for the parent, if the copy lacked anything.
+    pub fn left_out_line(&self) -> String {
+        if self.left_out.is_empty() {
+            return String::new();
+        }
+        let names = head(&self.left_out.join(", "), 200);
+        format!("\nThe checks ran without these large ignored or unreadable paths: {names}.")
+    }
 }
 
 impl Checks {
@@ -81,40 +97,63 @@ impl Checks {
             home: "copy".into(),
         })?;
         let (workspace, files) = (workspace.clone(), files.to_vec());
-        Ok(Self { commands, workspace, repository, files, secrets, runner: None, proof: Err(out_of_order()) })
+        Ok(Self { commands, workspace, repository, files, secrets })
     }
 
     /// Finds a place for the copy.
-    pub async fn open(&mut self, tools: &Tools<'_>) -> Result<()> {
-        self.runner = Some(Runner::open(&self.workspace, &self.repository, &self.files, tools).await?);
-        Ok(())
-    }
-
-    /// What this finds, a failure included, is for `judge` to report.
-    pub async fn prove(&mut self, tools: &Tools<'_>) {
-        if let Some(runner) = &self.runner {
-            self.proof = Proof::make(runner, &self.commands, &self.files, tools).await;
-        }
+    pub async fn open(&self, tools: &Tools<'_>) -> Result<Runner> {
+        Runner::open(&self.workspace, &self.repository, &self.files, tools).await
     }
 
     /// `Err` means that no draft could pass, or that passing would mean nothing.
-    pub async fn judge(&self, mut texts: Vec<Vec<u8>>, vet: &Vet<'_>, tools: &Tools<'_>) -> Result<Verdict> {
-        let runner = self.runner.as_ref().ok_or_else(out_of_order)?;
-        let proof = self.proof.as_ref().map_err(Failure::clone)?;
+    pub async fn prove(&self, runner: Runner, tools: &Tools<'_>) -> Result<ProvedChecks> {
+        match self.proof(&runner, tools).await {
+            Ok(proof) => Ok(ProvedChecks { checks: self.clone(), runner, proof }),
+            // Dropping the runner removes the copy, which blocks.
+            Err(failure) => {
+                blocking(move || {
+                    drop(runner);
+                    Err(failure)
+                })
+                .await
+            }
+        }
+    }
+
+    async fn proof(&self, runner: &Runner, tools: &Tools<'_>) -> Result<Proof> {
+        let proof = Proof::make(runner, &self.commands, &self.files, tools).await?;
         if let Some((index, result)) = proof.malformed_check() {
             return Err(cannot_run(&self.failed_check(runner, index, result)));
         }
         if (0..self.commands.len()).all(|index| proof.is_blind(index)) {
             return Err(all_blind());
         }
+        Ok(proof)
+    }
+
+    fn failed_check(&self, runner: &Runner, index: usize, result: &CommandResult) -> FailedRound {
+        let prefix = runner.folder().join("").to_string_lossy().into_owned();
+        let output = result.streams().map(|stream| {
+            let plain = anstream::adapter::strip_str(stream).to_string();
+            self.secrets.mask(&plain).replace(&prefix, "")
+        });
+        let cause = format!("A check {result}: {}", self.secrets.mask(&self.commands[index]));
+        FailedRound { cause: head(&cause, 300), output, left_out: Vec::new() }
+    }
+}
+
+impl ProvedChecks {
+    /// `Err` means that no draft could pass.
+    pub async fn judge(&self, mut texts: Vec<Vec<u8>>, vet: &Vet<'_>, tools: &Tools<'_>) -> Result<Verdict> {
+        let Self { checks, runner, proof } = self;
         let failed = |cause| Ok(Verdict::Failed(FailedRound { cause, ..FailedRound::default() }));
         // What lands must be what passed, so checks that rewrite a target run again on the result.
         for _ in 0..2 {
-            let run = runner.run(&self.commands, &texts, Stop::AtFailure, tools).await?;
+            let run = runner.run(&checks.commands, &texts, Stop::AtFailure, tools).await?;
             if let Some((index, result)) = run.results.iter().enumerate().find(|(_, result)| !result.passed())
             {
                 let round =
-                    FailedRound { left_out: run.left_out, ..self.failed_check(runner, index, result) };
+                    FailedRound { left_out: run.left_out, ..checks.failed_check(runner, index, result) };
                 if proof.fails_regardless(index, result) {
                     return Err(cannot_run(&round));
                 }
@@ -122,7 +161,7 @@ impl Checks {
             }
             let mut rewritten = Vec::new();
             for (index, (draft, left)) in texts.iter().zip(run.texts).enumerate() {
-                let name = &self.files[index].place.name;
+                let name = &checks.files[index].place.name;
                 let Some(left) = left else { return failed(format!("The checks remove {name}.")) };
                 if let Some(loss) = (left != *draft).then(|| vet(index, draft, &left)).flatten() {
                     return failed(format!("The checks rewrote {name}, and their version {loss}."));
@@ -140,21 +179,10 @@ impl Checks {
     /// A line for each check of a draft that passed.
     pub fn account(&self) -> Vec<String> {
         let line = |(index, command): (usize, &String)| {
-            let is_blind = self.proof.as_ref().is_ok_and(|proof| proof.is_blind(index));
-            let remark = if is_blind { BLIND } else { "" };
-            format!("exit code 0: {}{remark}", one_line(&self.secrets.mask(command), 120))
+            let remark = if self.proof.is_blind(index) { BLIND } else { "" };
+            format!("exit code 0: {}{remark}", one_line(&self.checks.secrets.mask(command), 120))
         };
-        self.commands.iter().enumerate().map(line).collect()
-    }
-
-    fn failed_check(&self, runner: &Runner, index: usize, result: &CommandResult) -> FailedRound {
-        let prefix = runner.folder().join("").to_string_lossy().into_owned();
-        let output = result.streams().map(|stream| {
-            let plain = anstream::adapter::strip_str(stream).to_string();
-            self.secrets.mask(&plain).replace(&prefix, "")
-        });
-        let cause = format!("A check {result}: {}", self.secrets.mask(&self.commands[index]));
-        FailedRound { cause: head(&cause, 300), output, left_out: Vec::new() }
+        self.checks.commands.iter().enumerate().map(line).collect()
     }
 }
 
@@ -165,11 +193,7 @@ fn cannot_run(round: &FailedRound) -> Failure {
     if !output.is_empty() {
         message += &Attachment::whole("Output", output).framed()[1..];
     }
-    if !round.left_out.is_empty() {
-        let names = head(&round.left_out.join(", "), 200);
-        message +=
-            &["\nThe checks ran without these large ignored or unreadable paths: ", &names, "."].concat();
-    }
+    message += &round.left_out_line();
     Failure::new(Kind::Usage, message + "\nYour files are untouched.")
         .help("Correct that check and call again.")
 }
@@ -181,8 +205,4 @@ fn all_blind() -> Failure {
         "Checks run in a copy of the workspace: give one that reads these files by relative paths, with no cd to the \
          workspace, or leave out `checks`.",
     )
-}
-
-fn out_of_order() -> Failure {
-    Failure::new(Kind::Host, "The checks were not proved before they were used.")
 }

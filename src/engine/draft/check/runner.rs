@@ -6,9 +6,10 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::{batch, script};
+use crate::disk;
 use crate::engine::draft::copy::{CopyPlan, CopyScript, Sources, SyncedCopy};
-use crate::engine::draft::disk;
 use crate::engine::draft::file::TargetFile;
+use crate::engine::draft::folders;
 use crate::engine::draft::temporary::TemporaryFolder;
 use crate::engine::shell::{CommandResult, Tools, output};
 use crate::failure::{Failure, Kind, Result, blocking};
@@ -47,7 +48,7 @@ impl Runner {
         files: &[TargetFile],
         tools: &Tools<'_>,
     ) -> Result<Self> {
-        let name = format!("tabbit-{}", disk::new_id());
+        let name = format!("tabbit-{}", folders::new_id());
         let command = script::make_home(tools.shell()?, repository.root(), &name);
         let result =
             tools.run("Make a temporary folder for a Tabbit draft", &command, workspace.root()).await?;

@@ -4,6 +4,7 @@ use std::env;
 use std::path::Path;
 
 use crate::engine::draft::copy::CopyPlan;
+use crate::engine::draft::folders;
 use crate::engine::shell::Shell;
 
 /// How the errors of a check begin if the shell cannot parse it.
@@ -29,7 +30,7 @@ pub fn run_check(shell: Shell, check: &str, folder: &Path, plan: &CopyPlan) -> S
     };
     // The check comes first, for whoever is asked to approve it.
     let variables = [
-        shell.assign("_check", check.replace("\r\n", "\n")),
+        assign_verbatim(shell, "_check", &check.replace("\r\n", "\n")),
         shell.assign("_folder", folder),
         shell.assign("_python", env::join_paths(plan.python_path()).unwrap_or_default()),
         shell.assign("_malformed", MALFORMED),
@@ -37,4 +38,21 @@ pub fn run_check(shell: Shell, check: &str, folder: &Path, plan: &CopyPlan) -> S
     // Hooks match commands by their words, and should not have to read our comments.
     let steps = steps.lines().map(str::trim_start).filter(|line| !line.is_empty() && !line.starts_with('#'));
     variables.concat() + &moves + &steps.collect::<Vec<_>>().join("\n")
+}
+
+/// Keeps the text unquoted and on lines of its own, where a hook that matches the start of a line will find it.
+fn assign_verbatim(shell: Shell, variable: &str, text: &str) -> String {
+    let ends_here_string =
+        |line: &str| line.chars().nth(1) == Some('@') && line.starts_with(['\'', '‘', '’', '‚', '‛']);
+    match shell {
+        Shell::Bash => {
+            let end = format!("END_{}", folders::new_id());
+            format!("IFS= read -r -d '' {variable} <<'{end}'\n{text}\n{end}\n")
+        }
+        // Here-strings do not nest.
+        Shell::PowerShell if text.split(['\r', '\n']).any(ends_here_string) => {
+            shell.assign(variable, format!("\n{text}\n"))
+        }
+        Shell::PowerShell => format!("${variable} = @'\n{text}\n'@\n"),
+    }
 }

@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use super::kinds;
 use super::plan::{CopyPlan, Entry, Stamp, Zone};
 use super::relocate::Relocator;
-use crate::engine::draft::disk;
+use crate::disk;
 use crate::engine::draft::temporary::TemporaryFolder;
 
 pub struct SyncedCopy {

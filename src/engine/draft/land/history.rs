@@ -1,9 +1,10 @@
-//! The texts that landings replaced: a folder for each landing, laid out like its workspace.
+//! The texts that landings replaced: a folder for each landing.
 
 use std::path::{Path, PathBuf};
 
 use super::ledger;
-use crate::engine::draft::disk;
+use crate::disk;
+use crate::engine::draft::folders;
 
 const FOLDER: &str = "undo";
 const MAX_LANDINGS: usize = 200;
@@ -11,12 +12,12 @@ const MAX_BYTES: u64 = 256 << 20;
 
 /// Only chooses the name.
 pub fn new_entry() -> PathBuf {
-    disk::state(FOLDER).join(disk::new_id())
+    folders::state(FOLDER).join(folders::new_id())
 }
 
 pub fn prune() {
-    let needed: Vec<_> = ledger::unfinished().into_iter().map(|journal| journal.previous).collect();
-    for entry in expired(&disk::state(FOLDER), MAX_LANDINGS, MAX_BYTES) {
+    let needed: Vec<_> = ledger::unfinished().into_iter().map(|journal| journal.entry).collect();
+    for entry in expired(&folders::state(FOLDER), MAX_LANDINGS, MAX_BYTES) {
         if !needed.contains(&entry) {
             let _ = disk::remove(&entry);
         }
@@ -25,7 +26,7 @@ pub fn prune() {
 
 /// The newest entry never expires, whatever its size.
 fn expired(home: &Path, max_entries: usize, max_bytes: u64) -> Vec<PathBuf> {
-    let mut entries = disk::folders_by_age(home);
+    let mut entries = folders::by_age(home);
     let mut bytes = 0;
     let fitting = entries.iter().take(max_entries).take_while(|entry| {
         bytes += size(entry);

@@ -8,16 +8,21 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::history;
-use crate::engine::draft::disk;
+use crate::disk;
 use crate::engine::draft::file::TargetFile;
 use crate::engine::shell::Shell;
 use crate::material::Workspace;
 
+/// Within an entry, holds the previous text of each file under its name.
+const PREVIOUS: &str = "old";
+/// A longer command to undo a landing goes into a file.
+const MAX_COMMAND: usize = 250;
+
 #[derive(Serialize, Deserialize)]
 pub struct Journal {
     workspace: PathBuf,
-    /// Holds the previous text of each file under its name.
-    pub previous: PathBuf,
+    /// This landing's folder in the history.
+    pub entry: PathBuf,
     writes: Vec<Write>,
     /// The folders that the writes create, each before its parent.
     new_folders: Vec<PathBuf>,
@@ -35,21 +40,22 @@ struct Write {
 impl Journal {
     /// Stores the previous texts.
     pub fn prepare(workspace: &Workspace, changes: &[(&TargetFile, &Vec<u8>)]) -> io::Result<Self> {
-        let previous = history::new_entry();
+        let entry = history::new_entry();
+        disk::create_private(&entry)?;
         let (mut writes, mut new_folders) = (Vec::new(), Vec::new());
         for (file, text) in changes {
             let path = &file.place.path;
             let name = workspace.name_of(path).ok_or(io::ErrorKind::InvalidInput)?;
             if let Some(before) = &file.before {
-                let kept = previous.join(&name);
-                disk::create_private(kept.parent().unwrap_or(&previous))?;
+                let kept = entry.join(PREVIOUS).join(&name);
+                disk::create_private(kept.parent().unwrap_or(&entry))?;
                 fs::write(kept, before)?;
             }
             new_folders.extend(path.ancestors().skip(1).take_while(|it| !it.exists()).map(Path::to_owned));
             writes.push(Write { name, is_new: file.before.is_none(), digest: digest(text) });
         }
         new_folders.sort_unstable_by(|a, b| b.cmp(a));
-        Ok(Self { workspace: workspace.root().to_owned(), previous, writes, new_folders })
+        Ok(Self { workspace: workspace.root().to_owned(), entry, writes, new_folders })
     }
 
     /// Ends a landing that was interrupted. Writes that it never made were never put to the parent's hooks, so unless all
@@ -68,7 +74,7 @@ impl Journal {
             let reverted = if write.is_new {
                 fs::remove_file(file)
             } else {
-                fs::read(self.previous.join(&write.name)).and_then(|text| disk::write_whole(&file, &text))
+                fs::read(self.previous().join(&write.name)).and_then(|text| disk::write_whole(&file, &text))
             };
             outcome = outcome.and(reverted);
         }
@@ -87,11 +93,11 @@ impl Journal {
         let mut steps = Vec::new();
         if !old.is_empty() {
             steps.push(match shell {
-                Shell::Bash => format!("cp -R {} .", shell.quote(self.previous.join("."))),
+                Shell::Bash => format!("cp -R {} .", shell.quote(self.previous().join("."))),
                 Shell::PowerShell => {
                     format!(
                         "gci -Force -LiteralPath {} | cpi -Recurse -Force -Destination .",
-                        shell.quote(&self.previous)
+                        shell.quote(self.previous())
                     )
                 }
             });
@@ -102,7 +108,18 @@ impl Journal {
                 Shell::PowerShell => format!("ri -Force -LiteralPath {}", new.join(", ")),
             });
         }
-        format!("To undo, in the workspace: {}", steps.join("; "))
+        let (mut command, script) = (steps.join("; "), self.entry.join("undo"));
+        if command.len() > MAX_COMMAND && fs::write(&script, &command).is_ok() {
+            command = match shell {
+                Shell::Bash => format!("sh {}", shell.quote(&script)),
+                Shell::PowerShell => format!("iex ([IO.File]::ReadAllText({}))", shell.quote(&script)),
+            };
+        }
+        format!("To undo, in the workspace: {command}")
+    }
+
+    fn previous(&self) -> PathBuf {
+        self.entry.join(PREVIOUS)
     }
 
     fn is_on_disk(&self, write: &Write) -> bool {

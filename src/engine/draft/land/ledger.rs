@@ -14,7 +14,8 @@ use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
 
 use super::journal::Journal;
-use crate::engine::draft::disk;
+use crate::disk;
+use crate::engine::draft::folders;
 use crate::failure::{Result, until_cancelled};
 use crate::material::Workspace;
 
@@ -45,7 +46,7 @@ impl Ledger {
         let outermost = workspace.root().ancestors().filter(|folder| folder.join(".git").exists()).last();
         let digest = Sha256::digest(outermost.unwrap_or(Path::new("")).as_os_str().as_encoded_bytes());
         for folder in [LOCKS, JOURNALS, LANDED] {
-            disk::create_private(&disk::state(folder)).map_err(|error| disk::state_failure(&error))?;
+            disk::create_private(&folders::state(folder)).map_err(|error| folders::state_failure(&error))?;
         }
         Ok(Self { key: hex::encode(digest)[..KEY_LENGTH].to_owned() })
     }
@@ -59,7 +60,7 @@ impl Ledger {
     pub async fn lock(&self, cancel: &CancellationToken) -> Result<Lock> {
         let wait = async {
             loop {
-                match self.try_lock().map_err(|error| disk::state_failure(&error))? {
+                match self.try_lock().map_err(|error| folders::state_failure(&error))? {
                     Some(lock) => return Ok(lock),
                     None => tokio::time::sleep(POLL).await,
                 }
@@ -93,11 +94,11 @@ impl Ledger {
     }
 
     fn file(&self, folder: &str) -> PathBuf {
-        disk::state(folder).join(&self.key)
+        folders::state(folder).join(&self.key)
     }
 
     fn with_journals() -> Vec<Self> {
-        let files = disk::entries(&disk::state(JOURNALS));
+        let files = disk::entries(&folders::state(JOURNALS));
         let names = files.iter().filter_map(|file| file.file_name()?.to_str());
         names.filter(|name| name.len() == KEY_LENGTH).map(|key| Self { key: key.into() }).collect()
     }
@@ -111,7 +112,7 @@ impl Lock {
 
     /// Call this once all writes have been made or taken back.
     pub(super) fn end(&self) {
-        let noted = fs::write(self.ledger.file(LANDED), disk::new_id());
+        let noted = fs::write(self.ledger.file(LANDED), folders::new_id());
         if let Err(error) = noted.and(fs::remove_file(self.ledger.file(JOURNALS))) {
             tracing::warn!(kind = ?error.kind(), "the end of a landing could not be recorded");
         }

@@ -8,9 +8,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use journal::Journal;
 pub use ledger::{Ledger, Lock, settle_abandoned, settle_ours};
 
-use super::disk;
 use super::exchange::Exchange;
 use super::file::TargetFile;
+use super::folders;
 use crate::engine::shell::{Shell, Tools, output};
 use crate::failure::{Failure, Kind, Result};
 use crate::material::Workspace;
@@ -28,8 +28,8 @@ pub async fn land(
     if changes.is_empty() {
         return Ok(None);
     }
-    let journal = Journal::prepare(workspace, &changes).map_err(|error| disk::state_failure(&error))?;
-    lock.begin(&journal).map_err(|error| disk::state_failure(&error))?;
+    let journal = Journal::prepare(workspace, &changes).map_err(|error| folders::state_failure(&error))?;
+    lock.begin(&journal).map_err(|error| folders::state_failure(&error))?;
     let mut written = Ok(());
     for (file, text) in changes {
         written = write(workspace, file, text, tools).await;

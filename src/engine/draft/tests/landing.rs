@@ -25,7 +25,7 @@ async fn land(parent: &Parent, texts: &[(&str, &[u8])]) -> String {
         before: fs::read(parent.path(name)).ok(),
     };
     let files = texts.iter().map(|(name, _)| target(name)).collect();
-    let mut delivery = Delivery::prepare(workspace, files, Vec::new(), Filter::default(), parent).unwrap();
+    let delivery = Delivery::prepare(workspace, files, Vec::new(), Filter::default(), parent).unwrap();
     let texts = texts.iter().map(|(_, text)| text.to_vec()).collect();
     let outcome = delivery.deliver(texts, &|_, _, _| None, &Tools::new(parent, &parent.cancel, "")).await;
     let Outcome::Landed(landed) = outcome.unwrap() else { panic!("there are no checks to fail") };
@@ -56,6 +56,21 @@ async fn any_encoding_lands_and_the_account_s_command_brings_the_old_bytes_back(
             let result = parent.call(shell, arguments, &parent.cancel).await.unwrap();
             assert_eq!(contents(&parent.root), before, "{undo}: {result}");
         }
+    }
+}
+
+#[tokio::test]
+async fn the_command_that_undoes_many_new_files_stays_short() {
+    for shell in ["bash", "pwsh"] {
+        let mut parent = Parent::with(&[("a", "old")]);
+        parent.tools = vec!["read", "write", shell];
+        let before = contents(&parent.root);
+        let names: Vec<_> = (0..40).map(|number| format!("新 file {number}")).chain(["a".into()]).collect();
+        let undo =
+            land(&parent, &names.iter().map(|name| (name.as_str(), &b"new"[..])).collect::<Vec<_>>()).await;
+        assert!(undo.len() < 250, "{undo}");
+        parent.call(shell, json!({ "command": undo, "workdir": parent.root }), &parent.cancel).await.unwrap();
+        assert_eq!(contents(&parent.root), before);
     }
 }
 

@@ -14,6 +14,7 @@ async fn a_failure_anywhere_in_a_check_counts() {
         "node a.js\nWrite-Output done",
         "node a.js 2>&1 | Select-Object -Last 5",
         "node a.js | node -e 0",
+        "$file = @'\na.js\n'@\nnode $file",
         "git rev-parse nothing || Write-Output handled\nnode a.js && Write-Output passed\nnode -e 0",
         "if (-not (Select-String -Quiet good a.js)) { throw 'no' }; node -e 0",
     ] {

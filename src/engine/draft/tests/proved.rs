@@ -43,6 +43,13 @@ async fn checks_that_pass_on_broken_files_land_nothing() {
 }
 
 #[tokio::test]
+async fn an_unusable_reply_is_not_sent_back_if_the_checks_are_useless() {
+    let child = Child::saying(["I cannot do that.".into()]);
+    let failure = project(false).draft(&["a.sh"], &["true"], &child).await.unwrap_err();
+    assert!(failure.message.contains("prove nothing") && child.asked.lock().len() == 1, "{failure}");
+}
+
+#[tokio::test]
 async fn a_new_file_must_be_noticed_too() {
     let (parent, child) = (project(false), Child::saying([block(GOOD)]));
     let failure = parent.draft(&["new/b.sh"], &["bash a.sh"], &child).await.unwrap_err();

@@ -134,7 +134,7 @@ impl Parent {
         if self.sandboxed {
             shell.args("--ro-bind / / --dev /dev --proc /proc --die-with-parent --tmpfs /tmp".split(' '));
             // The test's own files may lie in /tmp.
-            for folder in [self.folder.path(), Path::new(env!("OUT_DIR")), &shells()] {
+            for folder in [self.folder.path(), &crate::paths::state_dir(), &shells()] {
                 if folder.starts_with("/tmp") {
                     shell.arg("--ro-bind-try").args([folder; 2]);
                 }

@@ -1,49 +1,14 @@
-//! The folders that drafts keep outside the workspace, and small chores on the disk.
+//! Small chores on the disk.
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use tempfile::NamedTempFile;
-
-use crate::failure::{Failure, Kind};
-use crate::paths;
-
-const ID_LENGTH: usize = 18;
-
-/// A unique name. The time comes first, so that names sort by age.
-pub fn new_id() -> String {
-    let millis = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
-    let random = getrandom::u32().expect("the operating system provides randomness") >> 8;
-    format!("{millis:012x}{random:06x}")
-}
-
-/// The real folders in `home` that are named by [`new_id`], newest first.
-pub fn folders_by_age(home: &Path) -> Vec<PathBuf> {
-    let is_id = |name: &str| name.len() == ID_LENGTH && name.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let mut folders = entries(home);
-    folders.retain(|path| path.file_name().is_some_and(|name| is_id(&name.to_string_lossy())));
-    folders.retain(|path| path.symlink_metadata().is_ok_and(|it| it.is_dir()));
-    folders.sort_unstable_by(|a, b| b.cmp(a));
-    folders
-}
 
 /// What a folder holds; nothing if it is missing.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
-}
-
-/// A folder that all of the user's DSH processes share.
-pub fn state(name: &str) -> PathBuf {
-    let root = if cfg!(test) { Path::new(env!("OUT_DIR")).join("state") } else { paths::state_dir() };
-    root.join("drafts").join(name)
-}
-
-pub fn state_failure(error: &io::Error) -> Failure {
-    let folder = paths::state_dir();
-    Failure::new(Kind::Host, format!("Drafts keep their records in {}: {error}.", folder.display()))
-        .help("Make that folder writable, or set DSH_TABBIT_BRAIN_STATE to one that is.")
 }
 
 /// Creates a folder and its parents, for this user alone.
