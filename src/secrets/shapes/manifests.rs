@@ -20,7 +20,10 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
                 is_in_data = matches!(line.trim_end(), "data:" | "stringData:");
             } else if is_in_data && let Some((_, data)) = line.split_once(": ") {
                 let data = data.trim().trim_matches(['"', '\'']);
-                if !value::is_stock(data) && !value::is_reference(data) {
+                if data.len() >= value::SHORTEST_SECRET
+                    && !value::is_stock(data)
+                    && !value::is_reference(data)
+                {
                     found.push(range_in(text, data));
                 }
             }
