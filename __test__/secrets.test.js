@@ -194,7 +194,7 @@ test('secrets in the program', async (t) => {
         ...settings(),
         '.dsh/.credentials.yaml': { version: 1, refs: { OTHER_SERVICE: STORED } },
         '.dsh/.env': 'SMTP_PASSWORD=marzipan\n',
-        'work/run.log': `clone with ${TOKEN}\nconnect to postgres://app:hunter2x9@db/app\n`,
+        'work/run.log': `clone with ${TOKEN}\nconnect to redis://app:hunter2x9@cache\n`,
       })
       const options = { input: `${STORED} marzipan ${EXPORTED}`, env: { ADMIN_PWD: EXPORTED } }
       const { code, stderr } = await user.run(['ask', 'Why?', '--file', 'run.log', '--file', '-'], options)

@@ -8,7 +8,8 @@ import { root } from '../scripts/lib/project.js'
 import { figure, medians, row, timed } from './support/report.js'
 import { stream } from './support/stage.js'
 
-const SIZE = 1_000_000
+/** Just under the most that one call takes. */
+const SIZE = 999_000
 
 function added(measure, [ours, without], peer) {
   row(measure, {
@@ -45,7 +46,7 @@ export default async function (t) {
     }
 
   const sizes = ['large.txt', 'small.txt'].map((file) => asking(small, 'Review.', '--file', file))
-  added('`ask`: reading, masking and sending 1,000,000 characters', await medians(15, sizes), 'one line')
+  added('`ask`: reading, masking and sending 999,000 characters', await medians(15, sizes), 'one line')
   const trees = [large, small].map((user) => asking(user, `Why is ${secret} refused?`))
   added('`ask`: finding the credential files among 50,000', await medians(15, trees), 'among three')
 }

@@ -9,14 +9,14 @@ use regex::Regex;
 
 use super::{Extent, Finding};
 use crate::fingerprint::fingerprint;
+use crate::text;
 
 const OPENING: &str = "[masked-";
 const FEWEST_DIGITS: usize = 6;
 
 /// A placeholder, or what a model may leave of one: other case, other brackets, lost digits.
 static REMNANT: Lazy<Regex> = Lazy::new(|| {
-    Regex::new(r"(?i-u)\[masked(?:[-_: ] ?[0-9a-z.]*)?\]|\[masked-[0-9a-z]*|masked[-_:][0-9a-f]{6,}\b")
-        .expect("the pattern is valid")
+    text::regex(r"(?i-u)\[masked(?:[-_: ] ?[0-9a-z.]*)?\]|\[masked-[0-9a-z]*|masked[-_:][0-9a-f]{6,}\b")
 });
 
 /// A placeholder that stands for none of the file's own secrets: it was altered, or copied from elsewhere.

@@ -235,10 +235,7 @@ fn credential_files_are_known_by_name() {
 fn values_are_known_from_credential_files_of_every_format() {
     let token = random("t", 40);
     let root = workspace(&[
-        (
-            ".env",
-            &format!("ADMIN_PWD=opensesame # old\nDB=postgres://app:w1nter%21x@db/app\nOTHER={token}\n"),
-        ),
+        (".env", &format!("ADMIN_PWD=opensesame # old\nDB=redis://app:w1nter%21x@db\nOTHER={token}\n")),
         ("a/b/c/.env.local", "export SMTP_PASSWORD=\"two words 9\"\r\n"),
         ("a/credentials.json", r#"{"id":7,"auth":{"password":"qu\"ote77"}}"#),
         ("a/.npmrc", "//registry.test/:_authToken=abc-123-def\n"),

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use once_cell::sync::Lazy;
-use regex::bytes::Regex;
+use regex::Regex;
 
 use super::evidence::{Form, is_secret};
 use super::{ahead, behind, range_in};
 use crate::secrets::names::{Secrecy, secrecy};
 use crate::secrets::value;
+use crate::text::regex;
 
 /// A value is judged by its start, so that a line full of names is not read again for each of them.
 const JUDGED_BYTES: usize = 100;
@@ -27,7 +28,7 @@ static LINK: Lazy<Regex> = Lazy::new(|| {
           | [\ \t]*
         )
         (?: (?:[Bb]earer|Basic|[Tt]oken) \  )?"#;
-    Regex::new(pattern).expect("the pattern is valid")
+    regex(pattern)
 });
 
 /// The secrets that these names are set to.
@@ -75,7 +76,7 @@ fn link_at(rest: &str) -> Option<&str> {
     }) {
         return None;
     }
-    Some(&rest[..LINK.find(rest.as_bytes())?.end()])
+    Some(&rest[..LINK.find(rest)?.end()])
 }
 
 fn form(name: &str, link: &str, after: &str) -> Option<Form> {

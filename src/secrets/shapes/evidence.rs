@@ -1,7 +1,7 @@
 //! Whether an assigned value is a secret. The surer the name and the form, the less it has to look like one.
 
 use crate::secrets::names::Secrecy;
-use crate::secrets::{placeholder, value};
+use crate::secrets::{has_placeholder, value};
 
 /// How sure we are that a value is written out, and is not an expression or the next word of a sentence.
 #[derive(Clone, Copy)]
@@ -48,7 +48,7 @@ fn is_harmless(value: &str) -> bool {
         || value::is_stock(value)
         || value::is_reference(value)
         || value::is_location(value)
-        || placeholder::has_placeholder(value)
+        || has_placeholder(value)
 }
 
 /// Capitals would make it a label or a constant, and `user_password` is the name of a field.

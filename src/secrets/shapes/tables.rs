@@ -6,7 +6,7 @@ use memchr::memrchr;
 
 use super::range_in;
 use crate::secrets::names::{Secrecy, secrecy};
-use crate::secrets::{placeholder, value};
+use crate::secrets::{has_placeholder, value};
 
 /// The secrets below those of the names that are a column's title.
 pub fn find(text: &str, names: &[Range<usize>]) -> Vec<Range<usize>> {
@@ -54,7 +54,7 @@ impl Header {
         let is_secret = |&(cell, &column): &(&str, &Secrecy)| match column {
             Secrecy::None => false,
             Secrecy::Related => value::is_generated(cell),
-            Secrecy::Key | Secrecy::Password => !value::is_stock(cell) && !placeholder::has_placeholder(cell),
+            Secrecy::Key | Secrecy::Password => !value::is_stock(cell) && !has_placeholder(cell),
         };
         cells(row).zip(&self.0).filter(is_secret).map(|(cell, _)| cell)
     }

@@ -28,39 +28,33 @@ enum Body {
     Dotted(usize),
 }
 
+/// The prefixes have spaces between them: end to end in the addon, they would look like a token to a scanner.
 #[rustfmt::skip]
-const KINDS: &[(Body, &[&str])] = &[
-    (Body::Capitals(16), &["AKIA", "ASIA", "ABIA", "ACCA"]),
-    (Body::Capitals(26), &["API-"]),
-    (Body::Capitals(58), &["AGE-SECRET-KEY-1"]),
-    (Body::Hex(32), &["SK", "dapi", "fc-", "key-"]),
-    (Body::Solid(10), &["sk_live_", "sk_test_", "sk_prod_", "rk_live_", "rk_test_", "rk_prod_"]),
-    (Body::Solid(16), &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "LTAI", "sm_aat_", "sm_pat_", "sm_sat_"]),
-    (Body::Solid(30), &[
-        "AKCp", "AKID", "CLOJARS_", "EAAC", "EAAM", "EZAK", "EZTK", "api_org_", "cmVmd", "doo_v1_",
-        "dop_v1_", "dor_v1_", "dp.pt.", "gsk_", "hf_", "ico-", "lin_api_", "npm_", "ntn_", "p8e-",
-        "pnu_", "pplx-", "pul-", "r8_", "rdme_", "rubygems_", "sbp_", "secret_", "shippo_live_", "shippo_test_",
-        "shpat_", "shpca_", "shppa_", "shpss_", "sk_", "sntryu_", "whsec_", "xai-",
-    ]),
-    (Body::Dashed(16), &[
-        "sk-", "github_pat_", "GOCSPX-", "GR1348941", "FLWSECK", "dckr_pat_", "glagent-", "glcbt-", "gldt-",
-        "glffct-", "glft-", "glimt-", "gloas-", "glptt-", "glsoat-", "sb_secret_", "sq0atp-", "sq0csp-", "tskey-",
-        "tvly-", "xapp-", "xoxa-", "xoxb-", "xoxe-", "xoxo-", "xoxp-", "xoxr-", "xoxs-",
-    ]),
-    (Body::Dashed(30), &[
-        "AIza", "HRKU-", "PMAK-", "duffel_live_", "duffel_test_", "fio-u-", "fo1_", "glsa_", "hvb.", "hvs.",
-        "jina_", "lsv2_", "nvapi-", "pcsk_", "pypi-Ag", "s-s4t2", "sgp_", "sha256~", "tk-us-", "xkeysib-",
-    ]),
-    (Body::Dotted(20), &["glpat-", "glrt-", "bedrock-api-key-"]),
-    (Body::Dotted(32), &[
-        "eyJ", "ATATT3", "ABSK", "SG.", "atlasv1.", "dt0c01.", "fm1a_", "fm1r_", "fm2_", "glc_", "ops_eyJ",
-        "pscale_oauth_", "pscale_pw_", "pscale_tkn_", "sntrys_", "ya29.",
-    ]),
+const KINDS: &[(Body, &str)] = &[
+    (Body::Capitals(16), "AKIA ASIA ABIA ACCA"),
+    (Body::Capitals(26), "API-"),
+    (Body::Capitals(58), "AGE-SECRET-KEY-1"),
+    (Body::Hex(32), "SK dapi fc- key-"),
+    (Body::Solid(10), "sk_live_ sk_test_ sk_prod_ rk_live_ rk_test_ rk_prod_"),
+    (Body::Solid(16), "ghp_ gho_ ghu_ ghs_ ghr_ LTAI sm_aat_ sm_pat_ sm_sat_"),
+    (Body::Solid(30), "AKCp AKID CLOJARS_ EAAC EAAM EZAK EZTK api_org_ cmVmd doo_v1_ dop_v1_ dor_v1_ dp.pt.
+        gsk_ hf_ ico- lin_api_ npm_ ntn_ p8e- pnu_ pplx- pul- r8_ rdme_ rubygems_ sbp_ secret_ shippo_live_
+        shippo_test_ shpat_ shpca_ shppa_ shpss_ sk_ sntryu_ whsec_ xai-"),
+    (Body::Dashed(16), "sk- github_pat_ GOCSPX- GR1348941 FLWSECK dckr_pat_ glagent- glcbt- gldt- glffct-
+        glft- glimt- gloas- glptt- glsoat- sb_secret_ sq0atp- sq0csp- tskey- tvly- xapp- xoxa- xoxb- xoxe-
+        xoxo- xoxp- xoxr- xoxs-"),
+    (Body::Dashed(30), "AIza HRKU- PMAK- duffel_live_ duffel_test_ fio-u- fo1_ glsa_ hvb. hvs. jina_ lsv2_
+        nvapi- pcsk_ pypi-Ag s-s4t2 sgp_ sha256~ tk-us- xkeysib-"),
+    (Body::Dotted(20), "glpat- glrt- bedrock-api-key-"),
+    (Body::Dotted(32), "eyJ ATATT3 ABSK SG. atlasv1. dt0c01. fm1a_ fm1r_ fm2_ glc_ ops_eyJ pscale_oauth_
+        pscale_pw_ pscale_tkn_ sntrys_ ya29."),
 ];
 
 static PREFIXES: Lazy<(AhoCorasick, Vec<Body>)> = Lazy::new(|| {
-    let pairs = KINDS.iter().flat_map(|&(body, prefixes)| prefixes.iter().map(move |prefix| (prefix, body)));
-    let (prefixes, bodies): (Vec<&&str>, _) = pairs.unzip();
+    let pairs = KINDS
+        .iter()
+        .flat_map(|&(body, prefixes)| prefixes.split_whitespace().map(move |prefix| (prefix, body)));
+    let (prefixes, bodies): (Vec<&str>, _) = pairs.unzip();
     // It only sees long words, so it should be quick to build rather than to run.
     let finder =
         AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).prefilter(false).build(prefixes);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::{memchr, memmem};
 
 use super::{Alphabet, ahead, behind, range_in};
-use crate::secrets::{placeholder, value};
+use crate::secrets::{has_placeholder, value};
 
 const LONGEST_LOGIN: usize = 400;
 const PATH: Alphabet = Alphabet::alphanumeric_and("_-/:@%+");
@@ -24,7 +24,7 @@ const WEBHOOKS: [&str; 7] = [
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let is_secret = |password: &&str| {
         let is_made_up = value::is_stock(password) || value::is_example(password) || password.len() < 4;
-        !is_made_up && !value::is_reference(password) && !placeholder::has_placeholder(password)
+        !is_made_up && !value::is_reference(password) && !has_placeholder(password)
     };
     let mut found: Vec<_> = url_passwords(text)
         .chain(curl_passwords(text))
