@@ -103,6 +103,16 @@ test('secrets in DSH', async (t) => {
     assert.ok(sent()[0].includes('-one()\n+two()'))
   })
 
+  await t.test('a command’s output and what the child explores or asks for are masked', async () => {
+    const { use } = await desk({
+      files: { 'deploy.js': `${'// A line.\n'.repeat(3_000)}connect('${STORED}')\n`, 'a.log': TOKEN },
+      answer: ['```need\ngrep:connect\n```', 'Done.'],
+    })
+    await use(tabbit({ explore: ['deploy.js'], commands: ['cat a.log'] }))
+    assertHidden(sent(), [STORED, TOKEN])
+    assert.match(sent().at(-1), /connect\('\[masked-/)
+  })
+
   await t.test('a follow-up is masked, and a secret keeps its placeholder from turn to turn', async () => {
     const { use } = await desk({ answer: ['First.', 'Second.'] })
     await use(tabbit({ prompt: `Is ${TOKEN} valid?`, run_in_background: true }))
