@@ -212,7 +212,7 @@ describe('ask', () => {
     assert.equal(whole.code, 1)
     assert.match(whole.stdout, /48,000 {2}big\.txt.*48,\d+ of 19,000/s)
     const { requests } = await user.json([...args, '--split', '--dry-run'])
-    assert.deepEqual([requests.length, gateway.requests.length, gateway.probes.length], [5, 0, 0])
+    assert.deepEqual([requests.length, gateway.requests.length], [5, 0])
 
     assert.equal((await user.run([...args, '--split'])).stdout, 'Merged.\n')
     const sent = gateway.requests.slice(0, -1).map(({ system, last }) => system.length + last.length + 18)

@@ -181,7 +181,7 @@ test('in DSH', async (t) => {
       assert.match((await parent.request(2)).toolResults[1], /^started subagent \S+ \(queued/)
       assert.equal(at.gateway.requests.length, 1)
       release()
-      await Promise.all([asked, parent.heard('queued behind other requests]')])
+      await Promise.all([asked, at.gateway.request(1)])
     },
   )
 })
@@ -196,6 +196,17 @@ describe('the program', () => {
   test('takes the model and the limit from the gateway', async (t) => {
     const { receipt } = await ask(t, 'Yes.', { models: llama(4000) })
     assert.deepEqual([receipt.asked, receipt.limit], ['smol', 9000])
+  })
+
+  test('previews with that limit', async (t) => {
+    assert.equal((await ask(t, 'Yes.', { models: llama(4000), args: ['--dry-run'] })).limit, 9000)
+  })
+
+  test('splits short lines, whose numbers are dense, into parts that the context takes', async (t) => {
+    const gateway = Object.assign(await startGateway(t), { models: llama(4096) })
+    const user = createUser(t, { 'work/list.txt': 'An item\n'.repeat(2000) })
+    const result = await user.json(['ask', 'Sum up.', '--url', gateway.url, '--file', 'list.txt', '--split'])
+    assert.ok(result.ok && result.receipt.sent < 6000, JSON.stringify(result))
   })
 
   test('falls back, and continues', async (t) => {

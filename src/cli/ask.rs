@@ -18,7 +18,7 @@ use crate::engine::route::GATEWAY_ALIAS;
 use crate::engine::spec::{ChildSpec, Overrides};
 use crate::engine::split::{FINAL_MERGE, Part, WHOLE};
 use crate::engine::{Plan, Request};
-use crate::failure::{Failure, Kind, Result, blocking};
+use crate::failure::{Failure, Kind, Result, blocking, until_cancelled};
 use crate::gateway::{Delta, Readiness};
 use crate::material::Task;
 use crate::secrets::Filter;
@@ -51,7 +51,10 @@ impl Program<'_> {
 
         let task = blocking(move || Ok(Task::new(&task, files::gather(&files, secrets)?))).await?;
         let is_model_named = self.flags.contains_key("agentModel");
-        if !dry_run && engine.prepare(&mut spec, is_model_named).await? == Some(Readiness::Started) {
+        if dry_run {
+            // This tells the limit and launches nothing. If it fails, the default holds.
+            let _ = until_cancelled(self.cancel, engine.gateway.models()).await;
+        } else if engine.prepare(&mut spec, is_model_named).await? == Some(Readiness::Started) {
             self.console.note(&format!("Launched the gateway at {}.", engine.settings.gateway_url));
         }
         let budget = engine.budget(&spec, task.texts());

@@ -51,15 +51,17 @@ impl Engine {
     /// Makes every refusal that needs no model, so that a background call fails at once.
     pub async fn plan(&self, request: Request, spec: &ChildSpec) -> Result<Plan> {
         let budget = self.budget(spec, request.task().texts());
+        // Line numbers are dense in tokens, so they lower a limit that comes from a context.
+        let numbered = |task: &Task| self.budget(spec, [&*task.message_within(usize::MAX)]);
         let (notes, work) = match request {
             Request::Ask { task, advice } => {
-                let message = task.message_within(budget.room());
+                let message = task.message_within(numbered(&task).room());
                 budget.admit(&message, || task.shares(), advice)?;
                 (TaskNotes::of(&task), Work::Ask(message))
             }
             Request::Split(task) => {
                 let (budget, parallel) = if spec.route.is_gateway() {
-                    (budget, self.gateway.concurrency())
+                    (numbered(&task), self.gateway.concurrency())
                 } else {
                     // No limit is known for DSH's own providers, so the settings give the parts' size.
                     (Budget::new(self.settings.input_limit, &spec.persona), self.settings.max_concurrency)
