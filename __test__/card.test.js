@@ -185,6 +185,14 @@ test('the settings card', async (t) => {
     assert.equal(await field('Gateway URL').inputValue(), gateway.url)
   })
 
+  await t.test('shows an unset limit as automatic, and saves even the default when it is typed', async () => {
+    assert.equal(await field('Input limit').inputValue(), '')
+    assert.equal(await field('Input limit').getAttribute('placeholder'), 'Automatic')
+    await field('Input limit').fill('19000')
+    await card.save()
+    assert.deepEqual(await storedIn(web), { inputLimitChars: 19000 })
+  })
+
   await t.test('takes an emptied field for a reset, and Enter for Save', async () => {
     await web.updateSettings({ inputLimitChars: 8000 })
     await button('Reset to default: Input limit').waitFor()

@@ -59,5 +59,5 @@ pub fn too_large(size: usize, limit: usize, mut shares: Vec<Share>, advice: &str
         largest.join(", ")
     );
     Failure::new(Kind::TooLarge, message)
-        .help(format!("{advice} If the gateway takes more, raise inputLimitChars."))
+        .help(format!("{advice} For more room, enlarge a local model's context, or raise inputLimitChars if the gateway takes more."))
 }

@@ -10,6 +10,7 @@ use regex::Regex;
 
 use super::error_response::ErrorResponse;
 use super::request::Feature;
+use crate::text::regex;
 
 /// A rate limit that lasts longer than this is a quota.
 const LONGEST_RATE_LIMIT: Duration = Duration::from_mins(10);
@@ -39,7 +40,7 @@ type Phrases = Lazy<Regex>;
 
 /// Phrases are matched in lower case, with spaces for underscores.
 fn any_of(phrases: &[&str]) -> Regex {
-    Regex::new(&phrases.join("|")).expect("the phrases are valid")
+    regex(&phrases.join("|"))
 }
 
 static QUOTA: Phrases = Lazy::new(|| {
@@ -94,8 +95,7 @@ static NO_STREAMING: Phrases = Lazy::new(|| {
     ])
 });
 static CODE: Phrases = Lazy::new(|| {
-    Regex::new(r#"(?:^|code|error|status|http|tabbit|错误码?|[\[(])[ :="\\]*([0-9]{3})( ?[0-9a-z]*)"#)
-        .expect("the pattern is valid")
+    regex(r#"(?:^|code|error|status|http|tabbit|错误码?|[\[(])[ :="\\]*([0-9]{3})( ?[0-9a-z]*)"#)
 });
 
 impl ErrorResponse {
@@ -117,7 +117,8 @@ impl ErrorResponse {
                 }
             }
             _ if is(493) || names_code(said, "493") => Cause::Outdated,
-            _ if is(402) || (says(&QUOTA) && !is_rate_limit) => Cause::Quota,
+            _ if is(402) || self.labels.iter().any(|label| label == "insufficient_quota") => Cause::Quota,
+            _ if says(&QUOTA) && !is_rate_limit => Cause::Quota,
             _ if is(429) && self.retry_after.is_some() && !is_rate_limit => Cause::Quota,
             _ if is(429) || is(529) => Cause::Busy,
             _ if is(503) && is_loading(said) => Cause::Loading,

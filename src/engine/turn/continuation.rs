@@ -7,7 +7,7 @@ use once_cell::sync::Lazy;
 use regex::Regex;
 
 use crate::gateway::{Message, Role, request_size};
-use crate::text::units;
+use crate::text::{regex, units};
 
 /// About the most that a request holds beyond the conversation and the answer.
 pub const OVERHEAD: usize = 250;
@@ -25,7 +25,7 @@ static GREETING: Lazy<Regex> = Lazy::new(|| {
     let assent = "(Sure|Certainly|Of course|Okay|好的)[,.!，。！ ]*";
     let subject = "([Cc]ontinuing (from|where|with the)|[Hh]ere('s| is) the (rest|continuation))[^\n]{0,60}";
     let remark = format!("({subject}|[Cc]ontinu(ing|ed)|继续|接上文?)[:：.…)）*]*");
-    Regex::new(&format!("^[ \n]*[(（*]*({assent}({remark})?|{remark})\n+")).expect("the pattern is valid")
+    regex(&format!("^[ \n]*[(（*]*({assent}({remark})?|{remark})\n+"))
 });
 
 #[derive(Debug, PartialEq, Eq)]
