@@ -49,11 +49,11 @@ pub fn read<'a>(lines: &[&'a str], targets: &[WorkingText]) -> Result<Block<'a>,
             depth -= 1;
         } else if is_closer(line) {
             let body = dedent(&lines[1..=at], part("indent").len());
-            let divider = divider(&body, &rules, part("marks").len() + part("dashes").len(), targets)?;
+            let (divider, end) = divide(&body, &rules, part("marks").len() + part("dashes").len(), targets)?;
             let owned = |lines: &[&str]| lines.iter().map(ToString::to_string).collect();
             let edit = Edit {
                 search: owned(&body[..divider]),
-                replace: owned(&body[divider + 1..]),
+                replace: owned(&body[divider + 1..end]),
                 ..Edit::default()
             };
             return Ok(Block { label: part("path"), edit, length: at + 2 });
@@ -64,10 +64,10 @@ pub fn read<'a>(lines: &[&'a str], targets: &[WorkingText]) -> Result<Block<'a>,
     Err(Fault::BrokenBlock)
 }
 
-/// Which of the rules of `=` in a block divides it. The others underline a title, or belong to a merge conflict.
-fn divider(body: &[&str], rules: &[usize], width: usize, targets: &[WorkingText]) -> Result<usize, Fault> {
+/// Where SEARCH ends, and where REPLACE does. A rule of `=` may also underline a title or belong to a merge conflict.
+fn divide(body: &[&str], rules: &[usize], width: usize, targets: &[WorkingText]) -> Result<(usize, usize), Fault> {
     if let [only] = rules {
-        return Ok(*only);
+        return Ok((*only, body.len()));
     }
     let is_filled = |line: &&str| !line.is_empty();
     let known: Vec<_> = targets.iter().flat_map(WorkingText::known_lines).filter(is_filled).collect();
@@ -82,8 +82,12 @@ fn divider(body: &[&str], rules: &[usize], width: usize, targets: &[WorkingText]
     let as_wide = others.iter().find(|at| body[**at].trim().len() == width);
     let divider = *as_wide.or(others.first()).ok_or(Fault::BrokenBlock)?;
 
-    let is_repeated = rules.iter().any(|at| *at > divider && body[*at] == body[divider]);
-    let may_hold_rules =
-        targets.iter().any(WorkingText::is_document) || known.iter().any(|line| is_rule(line));
-    if is_repeated && !may_hold_rules { Err(Fault::BrokenBlock) } else { Ok(divider) }
+    let may_hold_rules = targets.iter().any(WorkingText::is_document) || known.iter().any(|line| is_rule(line));
+    let repeated = rules.iter().find(|at| **at > divider && body[**at] == body[divider] && !may_hold_rules);
+    match repeated {
+        None => Ok((divider, body.len())),
+        // Some models close REPLACE as they closed SEARCH, before the last mark.
+        Some(at) if at + 1 == body.len() => Ok((divider, *at)),
+        Some(_) => Err(Fault::BrokenBlock),
+    }
 }

@@ -33,6 +33,7 @@ fn an_edit_is_read_however_it_is_dressed() {
         format!("### src/a.js:1-2\nThe bug is here.\n```diff\n{BLOCK}\n```"),
         format!("In `a.js`, do this:\r\n{}", BLOCK.replace('\n', "\r\n")),
         format!("1. src\\a.js\n   ```\n   {}\n   ```", BLOCK.replace('\n', "\n   ")),
+        format!("src/a.js\n{}", BLOCK.replace("new", "new\n=======")),
         "<<<<< SEARCH src/a.js\ntwo\n=====\nnew\n>>>>>>>>> REPLACE".into(),
         "<<<<<<< SEARCH\n// src/a.js\ntwo\n=======\n// src/a.js\nnew\n>>>>>>> REPLACE".into(),
         "```diff\n--- a/src/a.js\n+++ b/src/a.js\n@@ -40,7 +40,7 @@\n one\n-two\n+new\n```".into(),
