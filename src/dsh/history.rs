@@ -1,6 +1,7 @@
 //! What DSH records of a child's turns, and what that means to us.
 
 use crate::engine::conversation::{Exchange, Reply};
+use crate::engine::route::RouteOverride;
 use crate::failure::{Failure, Kind, Result};
 
 /// A message in a child's inbox or log.
@@ -14,6 +15,12 @@ pub struct ChildMessage {
 }
 
 pub enum LogEntry {
+    /// Whatever one event says of who the child is.
+    SetUp {
+        provider: Option<String>,
+        route: Option<RouteOverride>,
+        persona: Option<String>,
+    },
     Asked(ChildMessage),
     Answered(String),
     /// With the code of the turn's error, if it had one.
@@ -38,6 +45,7 @@ pub fn exchanges(log: Vec<LogEntry>) -> Vec<Exchange> {
     let (mut exchanges, mut asked) = (Vec::new(), Vec::new());
     for entry in log {
         let reply = match entry {
+            LogEntry::SetUp { .. } => continue,
             LogEntry::Asked(message) => {
                 asked.extend(is_from_caller(&message.source).then_some(message.text));
                 continue;

@@ -15,6 +15,7 @@ pub struct ChildMessage {
 
 #[napi(discriminant_case = "camelCase")]
 pub enum LogEntry {
+    SetUp { provider: Option<String>, route: Option<AgentOptions>, persona: Option<String> },
     Asked { message: ChildMessage },
     Answered { text: String },
     Ended { code: Option<String> },
@@ -51,6 +52,9 @@ impl From<history::ChildMessage> for ChildMessage {
 impl From<LogEntry> for history::LogEntry {
     fn from(entry: LogEntry) -> Self {
         match entry {
+            LogEntry::SetUp { provider, route, persona } => {
+                Self::SetUp { provider, route: route.map(Into::into), persona }
+            }
             LogEntry::Asked { message } => Self::Asked(message.into()),
             LogEntry::Answered { text } => Self::Answered(text),
             LogEntry::Ended { code } => Self::Ended(code),

@@ -63,6 +63,11 @@ impl Registry {
         self.0.lock().children.insert(id.into(), Child::new(parent, label, spec, true));
     }
 
+    /// Whether the child has a message that it has not yet answered.
+    pub fn is_busy(&self, id: &str) -> bool {
+        self.0.lock().children.get(id).is_some_and(|child| child.turn.is_some() || !child.queue.is_empty())
+    }
+
     /// A message has entered a child's inbox, perhaps while `delegation` was being sent. Returns whether it
     /// is that one.
     pub fn queued(&self, child: &str, message: &str, source: &str, delegation: Option<&str>) -> bool {

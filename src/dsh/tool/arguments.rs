@@ -77,10 +77,10 @@ impl Arguments {
             Some(
                 "A child keeps its model and persona. Leave them out, or leave out `subagent_id` to start anew.",
             )
-        } else if self.subagent_id.is_some() && (self.split || is_draft) {
-            Some("`split` and `write_to` start children of their own. Leave out `subagent_id`.")
+        } else if self.subagent_id.is_some() && self.split {
+            Some("`split` starts children of its own. Leave out `subagent_id`.")
         } else if self.split && is_draft {
-            Some("A draft must see its files whole. Leave out `split` or `write_to`.")
+            Some("`write_to` takes files of any size. Leave out `split`.")
         } else if self.split && !self.explore.is_empty() {
             Some("`explore` takes a scope of any size. Leave out `split`.")
         } else if self.subagent_id.is_some() && !is_draft && !self.explore.is_empty() {

@@ -1,6 +1,7 @@
 //! The delegation tool: `subagent_tabbit`, and the same tool mounted on DSH's other subagent providers.
 
 mod arguments;
+mod conversation;
 pub mod guidance;
 mod job;
 mod material;

@@ -7,6 +7,7 @@ use futures_util::future::join_all;
 use tokio_util::sync::CancellationToken;
 
 use super::arguments::Arguments;
+use super::conversation::Conversation;
 use super::parent::{ChildRequest, ToolFilter};
 use super::{Call, Done, Outcome, usage};
 use crate::dsh::plugin::log_setup;
@@ -18,6 +19,7 @@ use crate::engine::spec::{ChildSpec, Overrides};
 use crate::engine::split::WHOLE;
 use crate::engine::{Plan, Request, TaskNotes, several};
 use crate::failure::{Failure, Result, spawned};
+use crate::gateway::Message;
 use crate::material::Task;
 
 /// Asks each question of a fresh one-shot child.
@@ -37,7 +39,7 @@ impl Call {
         if arguments.tool_filter.is_some() {
             return Err(usage("This provider's children have no tools.").help("Leave out `toolFilter`."));
         }
-        if let Some(child) = &arguments.subagent_id {
+        if let Some(child) = arguments.subagent_id.as_ref().filter(|_| arguments.write_to.is_empty()) {
             return self.follow_up(child, &task, cancel).await;
         }
         if arguments.models.len() > 1 {
@@ -93,8 +95,11 @@ impl Call {
         task: Task,
         cancel: &CancellationToken,
     ) -> Result<(ChildSpec, Plan)> {
-        let (engine, mut spec) = (self.plugin.engine()?, self.spec(arguments, model, &task)?);
-        let request = self.request(arguments, task)?;
+        let Conversation { mut spec, messages } = match &arguments.subagent_id {
+            Some(child) => self.conversation(child).await?,
+            None => Conversation { spec: self.spec(arguments, model, &task)?, messages: Vec::new() },
+        };
+        let (engine, request) = (self.plugin.engine()?, self.request(arguments, task, messages)?);
         self.plugin.reach(&mut spec, model.is_some(), cancel).await?;
         let plan = engine.plan(request, &spec).await?;
         if let Some(preset) = spec.preset.as_ref().filter(|_| self.in_background) {
@@ -117,7 +122,7 @@ impl Call {
         })
     }
 
-    fn request(&self, arguments: &Arguments, task: Task) -> Result<Request> {
+    fn request(&self, arguments: &Arguments, task: Task, earlier: Vec<Message>) -> Result<Request> {
         if arguments.split {
             return Ok(Request::Split(task));
         }
@@ -139,7 +144,7 @@ impl Call {
             write_to: arguments.write_to.clone(),
             checks: arguments.checks.clone(),
             explore: arguments.explore.clone(),
-            earlier: Vec::new(),
+            earlier,
             chain: [&self.caller.ancestors[..], std::slice::from_ref(&self.caller.id)].concat(),
             read_only: self.caller.read_only,
         };

@@ -108,7 +108,7 @@ fn parameter(name: &str, plugin: &PluginState, row: &ToolRow) -> Value {
         "model" => text(&format!("Another model{}; \"a, b\" asks each.", model_hints(plugin, row))),
         "persona" => text(&format!("System prompt: text or @preset:<id>{}.", preset_hints(plugin, row))),
         "split" => flag("Read material over the limit in parts, a request each."),
-        "subagent_id" => text("Follow up with this background child."),
+        "subagent_id" => text("Follow up with this background child; write_to applies its answer."),
         "write_to" => list("Files of any size that it edits or creates; a.rs:10-80 shows those lines first."),
         "checks" => list("Commands that must exit 0 on a copy before write_to lands."),
         "provider" => text("Another subagent provider, such as spawn or fork."),

@@ -65,7 +65,12 @@ pub fn read<'a>(lines: &[&'a str], targets: &[WorkingText]) -> Result<Block<'a>,
 }
 
 /// Where SEARCH ends, and where REPLACE does. A rule of `=` may also underline a title or belong to a merge conflict.
-fn divide(body: &[&str], rules: &[usize], width: usize, targets: &[WorkingText]) -> Result<(usize, usize), Fault> {
+fn divide(
+    body: &[&str],
+    rules: &[usize],
+    width: usize,
+    targets: &[WorkingText],
+) -> Result<(usize, usize), Fault> {
     if let [only] = rules {
         return Ok((*only, body.len()));
     }
@@ -82,7 +87,8 @@ fn divide(body: &[&str], rules: &[usize], width: usize, targets: &[WorkingText])
     let as_wide = others.iter().find(|at| body[**at].trim().len() == width);
     let divider = *as_wide.or(others.first()).ok_or(Fault::BrokenBlock)?;
 
-    let may_hold_rules = targets.iter().any(WorkingText::is_document) || known.iter().any(|line| is_rule(line));
+    let may_hold_rules =
+        targets.iter().any(WorkingText::is_document) || known.iter().any(|line| is_rule(line));
     let repeated = rules.iter().find(|at| **at > divider && body[**at] == body[divider] && !may_hold_rules);
     match repeated {
         None => Ok((divider, body.len())),
