@@ -13,29 +13,35 @@ const draft = (args) => tabbit({ write_to: ['a.js'], ...args })
 test('edits in the web UI', async (t) => {
   const { parent, gateway, desk } = await startDesks(t)
 
-  await t.test('a large file is edited after the child has asked for more and repaired its draft', async () => {
-    const answer = [
-      fenced('grep:function step4321', 'need'),
-      `**a.js**\n${fenced(edit('const next = x + 4321', 'const next = x * 4321').slice(5))}`,
-      `${fenced('@@ -1,2 +1,2 @@\n-  const next = x * 4321\n+  const next = x - 4321', 'diff')}\nIt may now be negative.`,
-    ]
-    const test = `require('node:assert').equal(require('./a.js').step4321(1), -4320)`
-    const { use, read, workspace } = await desk({ files: { 'a.js': LARGE, 'test.js': test }, answer })
-    commitAll(workspace)
-    const result = await use(draft({ prompt: 'Make step7 subtract.', checks: ['node test.js'] }))
+  await t.test(
+    'a large file is edited after the child has asked for more and repaired its draft',
+    async () => {
+      const answer = [
+        fenced('grep:function step4321', 'need'),
+        `**a.js**\n${fenced(edit('const next = x + 4321', 'const next = x * 4321').slice(5))}`,
+        `${fenced('@@ -1,2 +1,2 @@\n-  const next = x * 4321\n+  const next = x - 4321', 'diff')}\nIt may now be negative.`,
+      ]
+      const test = `require('node:assert').equal(require('./a.js').step4321(1), -4320)`
+      const { use, read, workspace } = await desk({ files: { 'a.js': LARGE, 'test.js': test }, answer })
+      commitAll(workspace)
+      const result = await use(draft({ prompt: 'Make step7 subtract.', checks: ['node test.js'] }))
 
-    assert.equal(read('a.js'), LARGE.replace('x + 4321', 'x - 4321'))
-    assert.match(result, /^Landed 1 file, checked, in 2 rounds\./)
-    assert.match(result, /-  const next = x \+ 4321\n\+  const next = x - 4321\n/)
-    assert.match(result, /<answer>\nIt may now be negative\.\n<\/answer>.* 3 requests, /s)
-    assert.ok(result.length <= 1500, result)
-    const [first, second, repair] = gateway.requests.map(({ last }) => last)
-    assert.ok(first.includes(step(7)) && !first.includes(step(4321)) && second.includes(step(4321)))
-    assert.match(repair, /const next = x \* 4321.*-  const next = x \+ 4321.*4321 == -4320/s)
-  })
+      assert.equal(read('a.js'), LARGE.replace('x + 4321', 'x - 4321'))
+      assert.match(result, /^Landed 1 file, checked, in 2 rounds\./)
+      assert.match(result, /- {2}const next = x \+ 4321\n\+ {2}const next = x - 4321\n/)
+      assert.match(result, /<answer>\nIt may now be negative\.\n<\/answer>.* 3 requests, /s)
+      assert.ok(result.length <= 1500, result)
+      const [first, second, repair] = gateway.requests.map(({ last }) => last)
+      assert.ok(first.includes(step(7)) && !first.includes(step(4321)) && second.includes(step(4321)))
+      assert.match(repair, /const next = x \* 4321.*- {2}const next = x \+ 4321.*4321 == -4320/s)
+    },
+  )
 
   await t.test('repeated code is edited where the range shows it, and otherwise not at all', async () => {
-    const { use, read } = await desk({ files: { 'a.js': LARGE }, answer: edit('  return next', '  return 0') })
+    const { use, read } = await desk({
+      files: { 'a.js': LARGE },
+      answer: edit('  return next', '  return 0'),
+    })
     assert.match(await use(draft()), /^Error: Nothing landed.* matches \d+ places/)
     assert.equal(read('a.js'), LARGE)
     assert.match(await use(draft({ write_to: ['a.js:501-505'] })), /^Landed 1 file, unchecked, in 1 round/)
@@ -69,24 +75,27 @@ test('edits in the web UI', async (t) => {
     assert.deepEqual([read('a.json'), read('b.js')], ['[]\n', 'run()\n'])
   })
 
-  await t.test('subagent_id with write_to applies that child’s design, on its model and persona', async () => {
-    const answer = ['Subtract in step 3.', edit('  const next = x + 3', '  const next = x - 3')]
-    const { use, read, session } = await desk({ files: { 'a.js': SMALL }, answer })
-    gateway.models.push('Designer')
-    const release = gateway.hold()
-    const started = await use(inBackground('What is wrong?', { model: 'Designer', persona: 'You design.' }))
-    const [subagent_id] = /(?<=started subagent )[\w-]+/.exec(started)
-    const apply = draft({ subagent_id, prompt: 'Now apply it.' })
-    assert.match(await use(apply), /^Error: That child has not answered yet/)
-    release()
-    await parent.heard('Subtract in step 3.')
-    await session.idle()
+  await t.test(
+    'subagent_id with write_to applies that child’s design, on its model and persona',
+    async () => {
+      const answer = ['Subtract in step 3.', edit('  const next = x + 3', '  const next = x - 3')]
+      const { use, read, session } = await desk({ files: { 'a.js': SMALL }, answer })
+      gateway.models.push('Designer')
+      const release = gateway.hold()
+      const started = await use(inBackground('What is wrong?', { model: 'Designer', persona: 'You design.' }))
+      const [subagent_id] = /(?<=started subagent )[\w-]+/.exec(started)
+      const apply = draft({ subagent_id, prompt: 'Now apply it.' })
+      assert.match(await use(apply), /^Error: That child has not answered yet/)
+      release()
+      await parent.heard('Subtract in step 3.')
+      await session.idle()
 
-    assert.match(await use(apply), /^Landed 1 file/)
-    assert.equal(read('a.js'), SMALL.replace('x + 3\n', 'x - 3\n'))
-    const { system, last, body } = gateway.requests[1]
-    assert.deepEqual([system, body.model], ['You design.', 'Designer'])
-    assert.match(last, /What is wrong\?.*Subtract in step 3\..*Now apply it\./s)
-    assert.match(await use(draft({ subagent_id: 'nobody' })), /^Error: .*no subagent "nobody"/)
-  })
+      assert.match(await use(apply), /^Landed 1 file/)
+      assert.equal(read('a.js'), SMALL.replace('x + 3\n', 'x - 3\n'))
+      const { system, last, body } = gateway.requests[1]
+      assert.deepEqual([system, body.model], ['You design.', 'Designer'])
+      assert.match(last, /What is wrong\?.*Subtract in step 3\..*Now apply it\./s)
+      assert.match(await use(draft({ subagent_id: 'nobody' })), /^Error: .*no subagent "nobody"/)
+    },
+  )
 })

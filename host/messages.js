@@ -42,7 +42,8 @@ export const logEntries = (events) =>
     /** @returns {Native.LogEntry | []} */
     ({ type, data }) => {
       if (type === 'subagent/descriptor') return { type: 'setUp', provider: data.provider }
-      if (type === 'request/header') return { type: 'setUp', route: data.header.config, persona: data.header.system }
+      if (type === 'request/header')
+        return { type: 'setUp', route: data.header.config, persona: data.header.system }
       if (type === 'system/message') return { type: 'setUp', persona: data.message.content.at(-1)?.text }
       if (type === 'user/message') return { type: 'asked', message: childMessage(data) }
       if (type === 'assistant/message') return { type: 'answered', text: textOf(data.message.content) }

@@ -68,6 +68,7 @@ pub struct Draft {
     prompt: Prompt,
     needs: Needs,
     delivery: Delivery,
+    /// How many have failed.
     rounds: usize,
     /// The text of each target after the last usable reply, with its secrets and line ends. Empty until then.
     latest: Vec<String>,
@@ -133,53 +134,56 @@ impl Draft {
     }
 
     async fn land(&mut self, model: &dyn ModelClient, tools: &Tools<'_>) -> Result<Landed> {
+        let mut is_first = true;
         while self.rounds < MAX_ROUNDS {
-            self.rounds += 1;
-            let reply = self.ask(model, tools).await?;
+            let reply = self.ask(model, tools, std::mem::take(&mut is_first)).await?;
             self.remarks = reply::remarks(&reply, &self.prompt.targets);
-            if let Err(fault) = self.revise(&reply) {
-                self.prompt.feedback.rejected = Some((reply, fault));
-                continue;
+            match self.revise(&reply) {
+                Err(fault) => self.prompt.feedback.rejected = Some((reply, fault)),
+                Ok(need) => {
+                    self.prompt.feedback.rejected = None;
+                    // Half a change must not land, so its edits wait in the draft for the rest.
+                    if self.needs.add_from(&format!("{}{need}", self.remarks))? {
+                        continue;
+                    }
+                    match self.deliver(tools).await? {
+                        Outcome::Landed(landed) => return Ok(landed),
+                        Outcome::Failed(round) => self.prompt.feedback.failed = Some(round),
+                    }
+                }
             }
-            self.prompt.feedback.rejected = None;
-            match self.deliver(tools).await? {
-                Outcome::Landed(landed) => return Ok(landed),
-                Outcome::Failed(round) => self.prompt.feedback.failed = Some(round),
-            }
+            self.rounds += 1;
         }
         Err(account::gave_up(self.rounds))
     }
 
-    async fn ask(&mut self, model: &dyn ModelClient, tools: &Tools<'_>) -> Result<String> {
+    async fn ask(&mut self, model: &dyn ModelClient, tools: &Tools<'_>, is_first: bool) -> Result<String> {
         self.delivery.ensure_can_land()?;
-        let (label, library) = (format!("draft, round {}", self.rounds), self.prompt.library());
+        let (label, library) = (format!("draft, round {}", self.rounds + 1), self.prompt.library());
         let asking = self.needs.ask(&mut self.prompt, &library, model, &label, &tools.cancel);
-        let answer =
-            if self.rounds == 1 { self.delivery.while_proving(asking, tools).await } else { asking.await };
+        let answer = if is_first { self.delivery.while_proving(asking, tools).await } else { asking.await };
         Ok(answer?.text)
     }
 
-    /// Makes a reply the latest draft, or changes nothing.
-    fn revise(&mut self, reply: &str) -> Result<(), Fault> {
+    /// Makes a reply the latest draft and returns its `need` blocks, or changes nothing.
+    fn revise(&mut self, reply: &str) -> Result<String, Fault> {
         let started = Instant::now();
-        let Revision { texts, remarks } = reply::apply(reply, &self.prompt.targets)?;
+        let Revision { texts, remarks, need } = reply::apply(reply, &self.prompt.targets)?;
         tracing::info!(micros = started.elapsed().as_micros(), "a reply was applied");
 
         // What the child wrote itself may look like a secret, and is then masked when it is shown again.
         let mut restored = Vec::new();
         for (at, (target, text)) in self.targets.iter().zip(&texts).enumerate() {
             let written = self.latest.get(at).map_or("", String::as_str);
-            restored.push(
-                target
-                    .restore(text, written, &self.secrets)
-                    .map_err(|unknown| Fault::UnknownSecret(unknown.0))?,
-            );
+            let text = target.restore(text, written, &self.secrets);
+            restored.push(text.map_err(|unknown| Fault::UnknownSecret(unknown.0))?);
         }
         for (target, text) in self.prompt.targets.iter_mut().zip(texts) {
-            target.draft = Some(self.secrets.mask_uncounted(&text).into_owned());
+            let is_still_to_come = !target.exists() && text.is_empty() && !need.is_empty();
+            target.draft = (!is_still_to_come).then(|| self.secrets.mask_uncounted(&text).into_owned());
         }
         (self.latest, self.remarks) = (restored, remarks);
-        Ok(())
+        Ok(need)
     }
 
     async fn deliver(&mut self, tools: &Tools<'_>) -> Result<Outcome> {
@@ -217,7 +221,7 @@ impl Draft {
             answer.child,
             self.chain.join(" > ")
         ));
-        account::landed(&files, landed.checks, notes, self.rounds, &self.remarks)
+        account::landed(&files, landed.checks, notes, self.rounds + 1, &self.remarks)
     }
 
     /// Saves the child's work where the parent can read it. Only if that fails does its reply go into the error.

@@ -77,14 +77,24 @@ impl Needs {
             else {
                 return Ok(answer);
             };
-            if self.asks_left == 0 {
-                return Err(still_asking(&need, self.earlier.len()));
-            }
-            self.asks_left -= 1;
             request = format!("{label}, with {}", one_line(&need.entries.join(", "), 80));
-            self.earlier.push(need);
+            self.add(need)?;
             spent = Some(answer.receipt);
         }
+    }
+
+    /// For an answer that does part of the job and asks for the rest. Returns whether these words ask for anything.
+    pub fn add_from(&mut self, words: &str) -> Result<bool> {
+        Need::parse(words).map_or(Ok(false), |need| self.add(need).map(|()| true))
+    }
+
+    fn add(&mut self, need: Need) -> Result<()> {
+        if self.asks_left == 0 {
+            return Err(still_asking(&need, self.earlier.len()));
+        }
+        self.asks_left -= 1;
+        self.earlier.push(need);
+        Ok(())
     }
 }
 

@@ -59,10 +59,11 @@ impl Candidate {
         } else {
             Fit::Loose
         };
-        let is_padded =
-            pairs.iter().any(|(line, real)| line.ends_with([' ', '\t']) && !real.ends_with([' ', '\t']));
+        let trailing = |line: &str| line.len() - line.trim_end().len();
+        let misquotes_ends =
+            pairs.iter().any(|(line, real)| trailing(line) != trailing(real) && line.trim() == real.trim());
         let rule = rule.filter(|rule| !rule.may_be_done_for(&written));
-        let splices = rule.and_then(|rule| splices(edit, alignment, &rule, is_padded));
+        let splices = rule.and_then(|rule| splices(edit, alignment, &rule, misquotes_ends));
         Self { quoted, fit, splices }
     }
 
@@ -94,11 +95,12 @@ impl Candidate {
     }
 }
 
-/// `is_padded` says that the child puts spaces at the ends of lines, so those of its new lines mean nothing.
-fn splices(edit: &Edit, alignment: &Alignment, rule: &Reindent, is_padded: bool) -> Option<Vec<Splice>> {
+/// If the child `misquotes_ends`, trailing space alone changes no line.
+fn splices(edit: &Edit, alignment: &Alignment, rule: &Reindent, misquotes_ends: bool) -> Option<Vec<Splice>> {
     let [search, replace] = [&edit.search, &edit.replace].map(|lines| {
-        lines.iter().map(|line| if is_padded { line.trim_end() } else { line }).collect::<Vec<_>>()
+        lines.iter().map(|line| if misquotes_ends { line.trim_end() } else { line }).collect::<Vec<_>>()
     });
+    let pads_every_line = misquotes_ends && filled(&edit.replace).all(|line| line.ends_with(' '));
     let mut splices = Vec::new();
     for (removed, added) in diff::hunks(&search, &replace) {
         let lines = if removed.is_empty() {
@@ -107,8 +109,11 @@ fn splices(edit: &Edit, alignment: &Alignment, rule: &Reindent, is_padded: bool)
         } else {
             alignment[removed.start].start..alignment[removed.end - 1].end
         };
-        let reindented = |line: &&str| if is_blank(line) { Some((*line).into()) } else { rule.apply(line) };
-        splices.push(Splice { lines, with: replace[added].iter().map(reindented).collect::<Option<_>>()? });
+        let written =
+            edit.replace[added].iter().map(|line| if pads_every_line { line.trim_end() } else { line });
+        let reindented =
+            written.map(|line| if is_blank(line) { Some(line.into()) } else { rule.apply(line) });
+        splices.push(Splice { lines, with: reindented.collect::<Option<_>>()? });
     }
     Some(splices)
 }

@@ -1,6 +1,7 @@
 use super::*;
 
-const REMARKS: [&str; 14] = [
+const REMARKS: [&str; 15] = [
+    "REST_UNCHANGED",
     "// ...",
     "// same as before",
     "// ... 省略 ...",

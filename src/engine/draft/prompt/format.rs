@@ -17,9 +17,9 @@ enum Format {
 }
 
 impl Format {
-    fn of(target: &WorkingText) -> Self {
+    fn of(target: &WorkingText, all_shown: bool) -> Self {
         let text = target.current();
-        if is_small(target) {
+        if text.is_empty() || (all_shown && is_small(target)) {
             Self::Whole
         } else if text.lines().any(|line| line.starts_with("<<<<<<<") || reply::is_opener(line)) {
             Self::Diff
@@ -48,8 +48,8 @@ pub fn is_small(target: &WorkingText) -> bool {
 }
 
 /// The last paragraphs of a message. Every format is accepted, whichever was asked for.
-pub fn instructions(targets: &[WorkingText]) -> String {
-    let formats: Vec<_> = targets.iter().map(Format::of).collect();
+pub fn instructions(targets: &[WorkingText], all_shown: bool) -> String {
+    let formats: Vec<_> = targets.iter().map(|target| Format::of(target, all_shown)).collect();
     let mut paragraphs = vec![String::new()];
     for format in [Format::Whole, Format::Diff, Format::SearchReplace] {
         let suited = targets.iter().zip(&formats).filter(|(_, suits)| **suits == format);

@@ -72,7 +72,8 @@ impl Prompt {
         };
         let (fixed, whole) =
             (units(&prompt.opening()) + units(&prompt.closing()), whole_size(&prompt.subjects()));
-        let least_view = whole.min(MIN_VIEW + units(&prompt.on_asking(asked)));
+        let on_asking = units(&prompt.closing_in_part(asked)).saturating_sub(units(&prompt.closing()));
+        let least_view = whole.min(MIN_VIEW + on_asking);
         let reserve = if has_checks { REPAIR_ROOM } else { 0 };
         let Some(free) = budget.room().checked_sub(fixed + least_view + reserve) else {
             return Err(prompt.too_large(fixed + least_view + reserve, least_view, reserve));
@@ -115,12 +116,13 @@ impl Prompt {
         format!("{}{}\n\nThe files to write, {state}:{new_files}", self.history.words(), self.task.message())
     }
 
+    /// For a child that sees its targets whole.
     fn closing(&self) -> String {
-        format::instructions(&self.targets)
+        format::instructions(&self.targets, true)
     }
 
-    /// For a child that has not seen everything.
-    fn on_asking(&self, asked: &Asked) -> String {
+    /// For one that does not.
+    fn closing_in_part(&self, asked: &Asked) -> String {
         let large = self.targets.iter().filter(|target| !format::is_small(target));
         let lengths: Vec<_> = large
             .map(|target| format!("{} has {}.", target.name, count(target.current().lines().count(), "line")))
@@ -128,7 +130,8 @@ impl Prompt {
         let has_draft = self.targets.iter().any(|target| original_name(target).is_some());
         let originals = if has_draft { " PATH.orig is a file as it was before your draft." } else { "" };
         format!(
-            "\n\nNot all is shown. {} Edit only lines that you see.{originals}{}",
+            "{}\n\nNot all is shown. {} Edit only lines that you see; edits sent with a need block are kept.{originals}{}",
+            format::instructions(&self.targets, false),
             lengths.join(" "),
             asked.words()
         )
@@ -164,7 +167,6 @@ impl Question for Prompt {
         let feedback = self.feedback.words(&self.targets, room, room.saturating_sub(whole));
         let room = room.saturating_sub(units(&feedback));
 
-        let on_asking = self.on_asking(asked);
         let mut view = View::plain(room);
         let for_scope = if self.scope.is_some() { room / 4 } else { 0 };
         if whole <= room - for_scope {
@@ -173,12 +175,13 @@ impl Question for Prompt {
                 asked.serve(&mut view);
             }
         } else {
-            view = View::plain(room.saturating_sub(units(&on_asking)));
+            let room = room + units(&closing);
+            closing = self.closing_in_part(asked);
+            view = View::plain(room.saturating_sub(units(&closing)));
             let query = Query::new(&format!("{}\n{}", self.task.prompt, self.history.newest_answer()));
             view.within(view.left().saturating_sub(for_scope), |view| {
                 show::in_part(view, &subjects, asked, &query);
             });
-            closing += &on_asking;
         }
         if let Some(scope) = &self.scope {
             let names: Vec<_> = self.targets.iter().map(|target| target.name.as_str()).collect();

@@ -24,6 +24,8 @@ pub struct Reply {
     pub changes: Vec<Option<Change>>,
     /// The lines that are no part of any change.
     pub remarks: Vec<String>,
+    /// Its `need` blocks.
+    pub need: String,
 }
 
 pub fn assign(mut pieces: Vec<Piece>, targets: &[WorkingText]) -> Result<Reply, Fault> {
@@ -34,7 +36,7 @@ pub fn assign(mut pieces: Vec<Piece>, targets: &[WorkingText]) -> Result<Reply, 
     let has_content = named.iter().any(Option::is_some)
         || pieces.iter().any(|piece| may_be_a_file(piece, targets) && !is_aside(piece));
 
-    let mut reply = Reply { changes: vec![None; targets.len()], remarks: Vec::new() };
+    let mut reply = Reply { changes: vec![None; targets.len()], remarks: Vec::new(), need: String::new() };
     let mut file_above: Option<(&WorkingText, Fence)> = None;
     for (piece, target) in pieces.into_iter().zip(&named) {
         let is_aside = is_aside(&piece);
@@ -50,6 +52,9 @@ pub fn assign(mut pieces: Vec<Piece>, targets: &[WorkingText]) -> Result<Reply, 
             (Body::Code(fence, lines), Some(target)) => {
                 reply.add(target, Change::Whole(lines.iter().flat_map(|line| [line, "\n"]).collect()))?;
                 file_above = Some((&targets[target], fence));
+            }
+            (Body::Code(fence, lines), None) if fence.language() == "need" => {
+                reply.need.extend(["\n```need\n", &lines.join("\n"), "\n```"]);
             }
             (Body::Code(fence, lines), None) => {
                 // A bare fence in a file ends its block early, and the rest then seems to be another block.

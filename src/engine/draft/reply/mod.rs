@@ -23,6 +23,8 @@ pub struct Revision {
     pub texts: Vec<String>,
     /// What the child said besides.
     pub remarks: String,
+    /// Its `need` blocks. With any, the change is not finished.
+    pub need: String,
 }
 
 /// Whether a reply tries to change a target, well or badly.
@@ -36,7 +38,7 @@ pub fn remarks(reply: &str, targets: &[WorkingText]) -> String {
 }
 
 pub fn apply(reply: &str, targets: &[WorkingText]) -> Result<Revision, Fault> {
-    let Reply { changes, mut remarks } = read(reply, targets)?;
+    let Reply { changes, mut remarks, need } = read(reply, targets)?;
     if changes.iter().all(Option::is_none) {
         return Err(Fault::NoChange);
     }
@@ -54,7 +56,7 @@ pub fn apply(reply: &str, targets: &[WorkingText]) -> Result<Revision, Fault> {
             None => {
                 // Edits touch only what they must, but a list of whole files with one missing may have been cut short.
                 let is_meant = has_edits || remarks.iter().any(|line| line.contains(&target.name));
-                if target.draft.is_none() && (target.original.is_none() || !is_meant) {
+                if need.is_empty() && target.draft.is_none() && (target.original.is_none() || !is_meant) {
                     return Err(Fault::Omits(target.name.clone()));
                 }
                 texts.push((target.current().into(), Made::ByEdits));
@@ -68,7 +70,11 @@ pub fn apply(reply: &str, targets: &[WorkingText]) -> Result<Revision, Fault> {
     for (target, (text, made)) in targets.iter().zip(&texts) {
         ensure_no_loss(target, text, *made, &mut remarks)?;
     }
-    Ok(Revision { texts: texts.into_iter().map(|(text, _)| text).collect(), remarks: remarks.join("\n") })
+    Ok(Revision {
+        texts: texts.into_iter().map(|(text, _)| text).collect(),
+        remarks: remarks.join("\n"),
+        need,
+    })
 }
 
 fn read(reply: &str, targets: &[WorkingText]) -> Result<Reply, Fault> {

@@ -78,7 +78,7 @@ fn a_whole_file_is_read_however_it_is_named() {
 fn what_is_said_around_a_change_is_kept_as_remarks() {
     for command in ["```sh\nnpm test\n```", "```\nnpm test\n```"] {
         let reply = format!("### a.js\n```js\n{EDITED}```\nIt assumes UTC. Run this on `a.js`:\n{command}");
-        let Revision { texts, remarks } = revise(&reply, &[("a.js", A)]).unwrap();
+        let Revision { texts, remarks, .. } = revise(&reply, &[("a.js", A)]).unwrap();
         assert_eq!(
             (texts[0].as_str(), remarks.as_str()),
             (EDITED, "It assumes UTC. Run this on `a.js`:\n`npm test`")

@@ -67,6 +67,19 @@ async fn asking_to_see_more_costs_a_request_and_no_round() {
 }
 
 #[tokio::test]
+async fn edits_that_come_with_a_need_wait_for_the_rest() {
+    let parent = Parent::with(&[("a.js", &large())]);
+    let half = edit("  return x + 1", "  return 1") + "```need\ngrep:step1777\n```";
+    let failure = parent.draft(&["a.js:1-8"], &[], &Child::saying([half.clone()])).await.unwrap_err();
+    assert!(parent.get("a.js") == large() && parent.saved(&failure).contains("  return 1\n"), "{failure}");
+
+    let child = Child::saying([half, edit("  return x + 1777", "  return 0") + "### b.js\n" + &block("new")]);
+    assert!(parent.draft(&["a.js:1-8", "b.js"], &[], &child).await.unwrap().text.contains("in 1 round"));
+    assert!(parent.get("a.js") == large().replace("x + 1\n", "1\n").replace("x + 1777\n", "0\n"));
+    assert!(asked(&child)[1].contains("### b.js\n(a new file)"));
+}
+
+#[tokio::test]
 async fn a_miss_lands_nothing_of_its_reply_and_shows_the_closest_lines() {
     let parent = Parent::with(&[("a.js", &large())]);
     let good = edit("  return x + 1", "  return 1");
