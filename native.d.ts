@@ -218,6 +218,7 @@ export interface JobResult {
 }
 
 export type LogEntry =
+  | { type: 'setUp'; provider?: string; route?: AgentOptions; persona?: string }
   | { type: 'asked'; message: ChildMessage }
   | { type: 'answered'; text: string }
   | { type: 'ended'; code?: string }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { commitAll, inBackground, startDesks, tabbit } from './support/index.js'
+import { commitAll, inBackground, startDesks, startedChild, tabbit } from './support/index.js'
 
 const step = (n) => `function step${n}(x) {\n  const next = x + ${n}\n  return next\n}\n\n`
 const steps = (count) => Array.from({ length: count }, (_, n) => step(n)).join('')
@@ -32,7 +32,8 @@ test('edits in the web UI', async (t) => {
       assert.match(result, /<answer>\nIt may now be negative\.\n<\/answer>.* 3 requests, /s)
       assert.ok(result.length <= 1500, result)
       const [first, second, repair] = gateway.requests.map(({ last }) => last)
-      assert.ok(first.includes(step(7)) && !first.includes(step(4321)) && second.includes(step(4321)))
+      assert.ok(first.includes('x + 7\n') && !first.includes('x + 4321'), first)
+      assert.ok(second.includes('x + 4321'), second)
       assert.match(repair, /const next = x \* 4321.*- {2}const next = x \+ 4321.*4321 == -4320/s)
     },
   )
@@ -82,11 +83,15 @@ test('edits in the web UI', async (t) => {
       const { use, read, session } = await desk({ files: { 'a.js': SMALL }, answer })
       gateway.models.push('Designer')
       const release = gateway.hold()
-      const started = await use(inBackground('What is wrong?', { model: 'Designer', persona: 'You design.' }))
-      const [subagent_id] = /(?<=started subagent )[\w-]+/.exec(started)
-      const apply = draft({ subagent_id, prompt: 'Now apply it.' })
-      assert.match(await use(apply), /^Error: That child has not answered yet/)
+      let apply
+      parent.script.push(
+        inBackground('What is wrong?', { model: 'Designer', persona: 'You design.' }),
+        (request) => (apply = draft({ subagent_id: startedChild(request), prompt: 'Now apply it.' })),
+      )
+      const asked = session.ask()
+      await parent.heard('That child has not answered yet')
       release()
+      await asked
       await parent.heard('Subtract in step 3.')
       await session.idle()
 
@@ -95,7 +100,7 @@ test('edits in the web UI', async (t) => {
       const { system, last, body } = gateway.requests[1]
       assert.deepEqual([system, body.model], ['You design.', 'Designer'])
       assert.match(last, /What is wrong\?.*Subtract in step 3\..*Now apply it\./s)
-      assert.match(await use(draft({ subagent_id: 'nobody' })), /^Error: .*no subagent "nobody"/)
+      assert.match(await use(draft({ subagent_id: 'nobody' })), /^Error: .*"nobody".*Leave out `subagent_id`/)
     },
   )
 })
