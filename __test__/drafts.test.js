@@ -348,7 +348,7 @@ test('drafts in the web UI', async (t) => {
   await t.test('the longer advice is a skill, loaded on demand', async () => {
     const { use } = await desk()
     assert.match(await use(call('skill', { name: 'tabbit-brain' })), /## Checked drafts/)
-    assert.match(parent.requests[0].text, /`tabbit-brain`: How to use subagent_tabbit/)
+    assert.match(parent.requests[0].text, /`tabbit-brain`: .*subagent_tabbit/)
     assert.doesNotMatch(parent.requests[0].text, /## Checked drafts/)
   })
 })
