@@ -90,7 +90,7 @@ test('per-call overrides', async (t) => {
       tabbit({ ...overrides, files: ['large.txt'], split: true }),
       tabbit({ ...overrides, write_to: ['a'] }),
     )
-    assert.deepEqual([models(), personas()], [Array(4).fill('Kimi'), Array(4).fill('You rhyme.')])
+    assert.deepEqual([models(), personas()], [Array(5).fill('Kimi'), Array(5).fill('You rhyme.')])
   })
 
   await t.test('no parameter gives the child tools', async () => {
