@@ -3,6 +3,8 @@ import { cpus } from 'node:os'
 import { HEADER } from './support/report.js'
 
 const SUITES = [
+  'jobs',
+  'explore',
   'delegation',
   'profile',
   'material',
