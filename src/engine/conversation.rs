@@ -3,7 +3,7 @@
 use super::budget::too_large;
 use crate::failure::Result;
 use crate::gateway::{Message, Role, request_size};
-use crate::material::frames;
+use crate::material::{frames, without_numbers};
 use crate::text::{count, one_line, units};
 
 /// Stands in for a reply, since some chat templates insist that the roles alternate.
@@ -50,8 +50,13 @@ impl Exchange {
 }
 
 /// Old attachments go first. If that is not enough, it keeps the persona, the first task and as many of the
-/// newest whole exchanges as fit.
+/// newest whole exchanges as fit. The message's line numbers go last.
 pub fn fit(persona: &str, history: &[Exchange], message: &str, limit: Option<usize>) -> Result<Fitted> {
+    fit_history(persona, history, message, limit)
+        .or_else(|_| fit_history(persona, history, &without_numbers(message), limit))
+}
+
+fn fit_history(persona: &str, history: &[Exchange], message: &str, limit: Option<usize>) -> Result<Fitted> {
     let (system, latest) = (Message::new(Role::System, persona), Message::new(Role::User, message));
     let limit = limit.unwrap_or(usize::MAX);
     let fixed = request_size(&[system.clone(), latest.clone()]);
@@ -185,6 +190,14 @@ mod tests {
         let bare = "task\n\n[Left out to fit the input limit: a.]";
         assert_eq!(texts(&history, "now", 600), [bare, "1", "decision", "2", &with("more", "b"), "3", "now"]);
         assert_eq!(fit("p", &history, "now", Some(300)).unwrap().left_out, ["a, b"]);
+    }
+
+    #[test]
+    fn a_follow_up_loses_its_line_numbers_rather_than_be_refused() {
+        let plain = Attachment { first_line: Some(100), ..Attachment::whole("a", "1|x\n".repeat(30)) };
+        let numbered = Attachment { numbered: true, ..plain.clone() }.framed();
+        assert_eq!(texts(&[answered("task", "1")], &numbered, 400)[2], numbered);
+        assert_eq!(texts(&[answered("task", "1")], &numbered, 250)[2], plain.framed());
     }
 
     #[test]

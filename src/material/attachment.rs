@@ -92,3 +92,21 @@ pub fn frames(message: &str) -> Vec<Frame<'_>> {
     }
     frames
 }
+
+/// The message with plain text in each frame whose lines are numbered in order.
+pub fn without_numbers(message: &str) -> String {
+    let (mut plain, mut from) = (String::new(), 0);
+    for Frame { span, title, body } in frames(message) {
+        let first = body.split('|').next().and_then(|digits| digits.parse::<u32>().ok());
+        let unnumber =
+            |(line, number): (&str, u64)| line.strip_prefix(&format!("{number}|")).map(String::from);
+        let text = first.and_then(|first| {
+            body.split_inclusive('\n').zip(first.into()..).map(unnumber).collect::<Option<String>>()
+        });
+        if let Some(text) = text {
+            plain.extend([&message[from..span.start], &Attachment::whole(title, text).framed()]);
+            from = span.end;
+        }
+    }
+    plain + &message[from..]
+}

@@ -45,7 +45,8 @@ pub fn unshown_citations(answer: &str, messages: &[&str]) -> Vec<String> {
 fn lines_known(message: &str, path: &str) -> Vec<Lines> {
     let mut known = Vec::new();
     let number = |digits: &str| digits.parse().ok().map(Lines::one);
-    for frame in frames(message) {
+    let leaf = path.rsplit('/').next().unwrap_or(path);
+    for frame in frames(message).iter().filter(|frame| frame.title.contains(leaf)) {
         match (frame.title.split_once(" ("), Entry::parse(frame.title, |_| false)) {
             (Some((name, kind)), _) if kind.contains("outline of") && is_same_file(name, path) => {
                 known.extend(frame.body.lines().filter_map(|entry| number(entry.split('|').next()?)));
@@ -57,7 +58,6 @@ fn lines_known(message: &str, path: &str) -> Vec<Lines> {
             _ => {}
         }
     }
-    let leaf = path.rsplit('/').next().unwrap_or(path);
     let mut in_its_diff = false;
     for line in message.lines() {
         let line = line

@@ -27,7 +27,7 @@ mod view;
 mod walk;
 mod workspace;
 
-pub use attachment::{Attachment, Frame, fence_length, frames};
+pub use attachment::{Attachment, Frame, fence_length, frames, without_numbers};
 pub use citations::unshown_citations;
 pub use entry::Entry;
 pub use exclude::nothing_left;

@@ -12,6 +12,7 @@ use crate::text::{count, figure, units};
 pub(super) const CONTEXT: usize = 3;
 /// How much of a definition comes with a match on its first line.
 const DEFINITION_LINES: usize = 80;
+const MAX_MATCHES: usize = 300;
 /// Held back to say what did not fit.
 const NOTE_ROOM: usize = 120;
 
@@ -60,6 +61,15 @@ impl View {
 }
 
 impl Supply {
+    /// Shows a file or a range whole, or not at all.
+    pub fn show_if_it_fits(&self, view: &mut View) -> bool {
+        match self {
+            Self::File(source) => view.show(source, Lines::ALL),
+            Self::Range(source, lines) => view.show(source, *lines),
+            _ => false,
+        }
+    }
+
     fn rough_size(&self) -> usize {
         match self {
             Self::File(source) => source.text().len(),
@@ -74,12 +84,11 @@ impl Supply {
     fn show(&self, view: &mut View) -> Option<String> {
         match self {
             Self::Words(words) => Some(words.clone()),
-            Self::File(source) if view.show(source, Lines::ALL) => None,
+            _ if self.show_if_it_fits(view) => None,
             Self::File(source) => {
                 view.outline(source, usize::MAX);
                 Some(format!("{} is too large to show whole: ask for ranges of it.", source.name()))
             }
-            Self::Range(source, lines) if view.show(source, *lines) => None,
             Self::Range(source, lines) => {
                 view.outline_of(source, *lines, view.left() / 5);
                 let next = view.show_start(source, *lines).map_or(lines.first, |shown| shown.last + 1);
@@ -124,6 +133,7 @@ fn show_matches(view: &mut View, files: &[Matches]) -> usize {
     }
     // Definitions lead, and one file with many matches does not crowd out the others.
     matches.sort_by_key(|(_, _, definition, nth)| (definition.is_none(), nth / 5));
+    matches.truncate(MAX_MATCHES);
     view.within(view.left() / 3 * 2, |view| {
         matches.retain(|(source, line, ..)| view.show(source, Lines::one(*line)));
     });

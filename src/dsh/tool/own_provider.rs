@@ -173,10 +173,7 @@ impl Call {
         let to = Recipient::Child(child.into());
         let sending = registry.send(&self.caller.id, &self.label, to, Some(notes.clone()));
         let outcome = (!self.in_background).then(|| registry.outcome(&sending.id));
-        // Numbers must also leave room for the persona and the words of the conversation so far.
-        let limit = self.plugin.settings()?.input_limit.unwrap_or(usize::MAX);
-        let sent =
-            self.parent.follow_up(&sending.id, child, &task.message_within(limit / 3 * 2), cancel).await;
+        let sent = self.parent.follow_up(&sending.id, child, &task.message_within(usize::MAX), cancel).await;
         sent.map_err(|failure| {
             failure.help("Follow-ups are for children that you started in the background.")
         })?;

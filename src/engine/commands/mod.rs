@@ -82,23 +82,21 @@ impl Commands {
         if failure.kind == Kind::Cancelled || names.is_empty() || !names.iter().zip(&self.outputs).all(put) {
             return failure;
         }
-        let kept = format!(
-            "The output is kept for an hour: in place of `commands`, put {} in `files`",
+        let is_splittable = !self.outputs.iter().any(|output| has_lost_its_start(output))
+            && self.outputs.iter().map(|output| units(output)).sum::<usize>() < MAX_UNITS;
+        let is_marked = may_split
+            && is_splittable
+            && failure.kind == Kind::TooLarge
+            && refused_calls().put(&self.call_id, "").is_ok();
+        let repeat =
+            if is_marked { " Repeat this call now with split: true, and nothing runs again." } else { "" };
+        let help = format!(
+            "{}{repeat} The output is kept: put {} in `files` in place of `commands`, with :-100 after it for the \
+             last lines or :grep:TEXT to search it.",
+            failure.help,
             names.join(", ")
         );
-        if failure.kind != Kind::TooLarge {
-            let help = format!("{} {kept}.", failure.help);
-            return failure.help(help.trim_start());
-        }
-        let may_split = may_split
-            && !self.outputs.iter().any(|output| has_lost_its_start(output))
-            && self.outputs.iter().map(|output| units(output)).sum::<usize>() < MAX_UNITS;
-        let is_marked = may_split && refused_calls().put(&self.call_id, "").is_ok();
-        let repeat =
-            if is_marked { " Or repeat this call now with split: true, and nothing runs again." } else { "" };
-        failure.help(format!(
-            "{kept}, with :-100 after a name for its last lines or :grep:TEXT to search it.{repeat}"
-        ))
+        failure.help(help.trim_start())
     }
 
     fn name_of(&self, at: usize) -> String {

@@ -16,6 +16,8 @@ static COMMENT: Lazy<Regex> = Lazy::new(|| regex(r"\s{2,}(?:#|//)\s"));
 /// `a.rs lines 10-20`, `a.rs (lines 10 to 20)`, `a.rs: 10-20`
 static SPELLED_RANGE: Lazy<Regex> =
     Lazy::new(|| regex(r"(?i)(?::\s+|[:,]?\s+\(?lines?\s+|：)([0-9]+)(?:\s*(?:-|–|to)\s*([0-9]+))?\)?"));
+/// With no fence around it, an entry must look like nothing else.
+static BARE_ENTRY: Lazy<Regex> = Lazy::new(|| regex(r"^`?(?:grep:.+|\S+[./]\S*\w`?)$"));
 /// `a.rs:10-20, 40-50`
 static MORE_RANGES: Lazy<Regex> = Lazy::new(|| regex(r"^(.+):([0-9-]+(?:,\s*[0-9-]+)+)$"));
 
@@ -32,11 +34,24 @@ impl Need {
         let mut need = Self::default();
         let mut lines = reply.lines().peekable();
         while let Some(line) = lines.next() {
-            let Some((before, fence, label)) = opening(line) else {
+            // The label may stand before the fence, or before bare entries.
+            let labelled = if is_label(line) { lines.peek().copied().and_then(opening) } else { None };
+            if labelled.is_some() {
+                lines.next();
+            } else if is_label(line) {
+                while let Some(entry) =
+                    lines.next_if(|next| BARE_ENTRY.is_match(&MARKER.replace(next.trim(), "")))
+                {
+                    need.entries.extend(entries(entry));
+                }
+                continue;
+            }
+            let Some((before, fence, label)) = labelled.or_else(|| opening(line)) else {
                 need.remarks.extend([line, "\n"]);
                 continue;
             };
-            let is_need = is_label(label) || lines.next_if(|next| is_label(next)).is_some();
+            let is_need =
+                labelled.is_some() || is_label(label) || lines.next_if(|next| is_label(next)).is_some();
             let closes = |line: &str| {
                 line.trim().starts_with(fence) && line.trim().trim_matches(['`', '~']).is_empty()
             };
@@ -66,7 +81,7 @@ fn opening(line: &str) -> Option<(&str, &str, &str)> {
 }
 
 fn is_label(text: &str) -> bool {
-    let word = text.trim().trim_end_matches(':');
+    let word = text.trim().trim_matches([':', '*']);
     word.eq_ignore_ascii_case("need") || word.eq_ignore_ascii_case("needs")
 }
 
@@ -89,6 +104,6 @@ fn entries(line: &str) -> Vec<String> {
         REASON.split(&line).next().unwrap_or_default().trim_end_matches(',').trim_matches(['"', '\'']);
     match MORE_RANGES.captures(entry) {
         Some(list) => list[2].split(',').map(|range| format!("{}:{}", &list[1], range.trim())).collect(),
-        None => vec![entry.into()],
+        None => entry.split(", ").map(String::from).collect(),
     }
 }

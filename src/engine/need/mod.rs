@@ -135,6 +135,12 @@ impl Asked<'_> {
 
     /// Shows what was asked for last, and then what was asked for earlier as far as it fits.
     pub fn serve(&self, view: &mut View) {
+        // The child has no memory of what it read before, so a large request must not push all of that out.
+        view.within(view.left() / 3, |view| {
+            for supply in self.supplies.iter().rev().skip(1).flatten() {
+                supply.show_if_it_fits(view);
+            }
+        });
         for supplies in self.supplies.iter().rev() {
             view.supply(supplies);
         }

@@ -67,6 +67,12 @@ fn each_request_carries_what_was_asked_and_noted_before() {
 }
 
 #[test]
+fn a_broad_search_does_not_push_out_what_was_read_before() {
+    let (_, sent) = converse(&[need("src/big.rs:560-590"), need("grep:."), "Done".into()], 4_000);
+    assert!(sent[2].contains("590|    work(197);"), "{}", sent[2]);
+}
+
+#[test]
 fn a_child_that_only_asks_fails_with_what_it_wanted() {
     let (outcome, sent) = converse(&[need("grep:elusive")], 6_000);
     assert!(outcome.unwrap_err().message.ends_with("it still asked for: grep:elusive."));
@@ -103,16 +109,23 @@ fn entries_are_served_or_explained() {
 fn a_block_is_read_as_models_write_it() {
     for reply in [
         "```need\na.rs:1-2\ngrep:f (x)\n```",
+        "Almost.\n**need:**\n- a.rs:1-2\n- grep:f (x)\n\nThanks.",
+        "need\n```\na.rs:1-2\ngrep:f (x)\n```",
         "Let me look: ``` Need\r\n- `a.rs:1-2` for the parser\r\n- grep:f (x)  # callers\r\n```\r\nThanks.",
         "  ~~~need\n  1. a.rs (lines 1 to 2)\n\n  # and its callers\n  2. grep:f (x)",
         "```text\nneed:\na.rs: 1-2 - the parser\n```\n````need\na.rs:1-2\ngrep:f (x)```",
     ] {
         assert_eq!(Need::parse(reply).unwrap().entries, ["a.rs:1-2", "grep:f (x)"], "{reply}");
     }
+    assert_eq!(Need::parse(&need("a.rs:1, b/*.{c,h}")).unwrap().entries, ["a.rs:1", "b/*.{c,h}"]);
     assert_eq!(Need::parse(&need("a b.rs:1-2, 8-9")).unwrap().entries, ["a b.rs:1-2", "a b.rs:8-9"]);
-    for reply in
-        ["I need a.rs", "````md\n```need\na.rs\n```\n````", "```need\n```", "Use ```need``` blocks.\na"]
-    {
+    for reply in [
+        "I need a.rs",
+        "Need:\n- a new test in a.rs",
+        "````md\n```need\na.rs\n```\n````",
+        "```need\n```",
+        "Use ```need``` blocks.\na",
+    ] {
         assert_eq!(Need::parse(reply), None, "{reply}");
     }
 }

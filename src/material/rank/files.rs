@@ -53,7 +53,7 @@ pub struct FileCounts {
 
 impl FileCounts {
     pub fn new(counter: &mut Counter, name: &str, text: &str) -> Self {
-        let prior = match (counter.query.mentions.include(name), is_secondary(name)) {
+        let prior = match (counter.query.mentions.of(name).next().is_some(), is_secondary(name)) {
             (true, false) => 1.5,
             (false, false) | (true, true) => 1.0,
             (false, true) => 0.35,

@@ -1,5 +1,7 @@
 //! The paths that a prompt spells out, as stack traces and people do.
 
+use std::collections::HashMap;
+
 use once_cell::sync::Lazy;
 use regex::Regex;
 
@@ -9,34 +11,32 @@ static PATH: Lazy<Regex> = Lazy::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-pub struct Mentions(Vec<(String, Option<usize>)>);
+/// By file name: each mention's folder, if it has one, and its line.
+pub struct Mentions(HashMap<String, Vec<(Option<String>, Option<usize>)>>);
 
 impl Mentions {
     pub fn new(prompt: &str) -> Self {
-        let line = |found: &regex::Captures| found.name("line")?.as_str().parse().ok();
-        Self(
-            PATH.captures_iter(prompt)
-                .map(|found| (found["path"].replace('\\', "/"), line(&found)))
-                .collect(),
-        )
+        let mut mentions: HashMap<_, Vec<_>> = HashMap::new();
+        for found in PATH.captures_iter(prompt) {
+            let mut parts = found["path"].rsplit(['/', '\\']).map(String::from);
+            let leaf = parts.next().unwrap_or_default();
+            let line = found.name("line").and_then(|digits| digits.as_str().parse().ok());
+            mentions.entry(leaf).or_default().push((parts.find(|folder| !folder.ends_with('.')), line));
+        }
+        Self(mentions)
     }
 
-    pub fn include(&self, name: &str) -> bool {
-        self.0.iter().any(|(path, _)| may_be(path, name))
-    }
-
-    /// The lines of this file that are mentioned.
-    pub fn lines_of(&self, name: &str) -> Vec<usize> {
-        self.0.iter().filter(|(path, _)| may_be(path, name)).filter_map(|(_, line)| *line).collect()
+    /// Each mention of this file, as its line if it gives one. A trace comes from another machine, so only the
+    /// file's name and its folder's need agree.
+    pub fn of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Option<usize>> {
+        let mut parts = name.rsplit('/');
+        let (mentions, folder) = (parts.next().and_then(|leaf| self.0.get(leaf)), parts.next());
+        let agrees = move |other: &Option<String>| folder.zip(other.as_deref()).is_none_or(|(a, b)| a == b);
+        mentions.into_iter().flatten().filter(move |(other, _)| agrees(other)).map(|(_, line)| *line)
     }
 }
 
 pub fn mentions_a_line(text: &str) -> bool {
     // `math.pow(2` is a call.
     PATH.captures_iter(text).any(|found| found.name("line").is_some() && !found[0].contains('('))
-}
-
-/// A trace comes from another machine, so only the ends need agree: in the file's folder too, if both have one.
-fn may_be(path: &str, name: &str) -> bool {
-    path.trim_start_matches("./").rsplit('/').zip(name.rsplit('/')).take(2).all(|(a, b)| a == b)
 }

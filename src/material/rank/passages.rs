@@ -84,7 +84,7 @@ pub fn rank_passages(query: &Query, files: &[(Arc<Source>, f32)]) -> Vec<Passage
 fn sections(query: &Query, source: &Source) -> Vec<Section> {
     let mut counter = Counter::new(query);
     let is_comment = comment_lines(source.text());
-    let mentioned = query.mentions.lines_of(source.name());
+    let mentioned: Vec<_> = query.mentions.of(source.name()).flatten().collect();
     let end = source.line_count() + 1;
     let mut sections = Vec::new();
     let (mut first, mut own, mut outer) = (1, Vec::<&Heading>::new(), Vec::<&Heading>::new());
