@@ -11,8 +11,13 @@ static PATH: Lazy<Regex> = Lazy::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-/// By file name: each mention's folder, if it has one, and its line.
-pub struct Mentions(HashMap<String, Vec<(Option<String>, Option<usize>)>>);
+/// By the name of the file.
+pub struct Mentions(HashMap<String, Vec<Mention>>);
+
+struct Mention {
+    folder: Option<String>,
+    line: Option<usize>,
+}
 
 impl Mentions {
     pub fn new(prompt: &str) -> Self {
@@ -21,7 +26,8 @@ impl Mentions {
             let mut parts = found["path"].rsplit(['/', '\\']).map(String::from);
             let leaf = parts.next().unwrap_or_default();
             let line = found.name("line").and_then(|digits| digits.as_str().parse().ok());
-            mentions.entry(leaf).or_default().push((parts.find(|folder| !folder.ends_with('.')), line));
+            let folder = parts.find(|folder| !folder.ends_with('.'));
+            mentions.entry(leaf).or_default().push(Mention { folder, line });
         }
         Self(mentions)
     }
@@ -31,8 +37,9 @@ impl Mentions {
     pub fn of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Option<usize>> {
         let mut parts = name.rsplit('/');
         let (mentions, folder) = (parts.next().and_then(|leaf| self.0.get(leaf)), parts.next());
-        let agrees = move |other: &Option<String>| folder.zip(other.as_deref()).is_none_or(|(a, b)| a == b);
-        mentions.into_iter().flatten().filter(move |(other, _)| agrees(other)).map(|(_, line)| *line)
+        let agrees =
+            move |mention: &&Mention| folder.zip(mention.folder.as_deref()).is_none_or(|(a, b)| a == b);
+        mentions.into_iter().flatten().filter(agrees).map(|mention| mention.line)
     }
 }
 
