@@ -208,7 +208,6 @@ describe('ask', () => {
     })
     const args = ['ask', 'Sum up.', '--file', 'big.txt']
     assert.match((await user.run(args)).stderr, /Nothing was sent.*big\.txt \(48,000\).*--split/s)
-    gateway.probes.length = 0
     const whole = await user.run([...args, '--dry-run'])
     assert.equal(whole.code, 1)
     assert.match(whole.stdout, /48,000 {2}big\.txt.*48,\d+ of 19,000/s)

@@ -80,12 +80,13 @@ pub fn rank_passages(query: &Query, files: &[(Arc<Source>, f32)]) -> Vec<Passage
     passages
 }
 
-/// Every line is in one piece of one section.
+/// Every line with a word is in one piece of one section.
 fn sections(query: &Query, source: &Source) -> Vec<Section> {
     let mut counter = Counter::new(query);
     let is_comment = comment_lines(source.text());
     let mentioned: Vec<_> = query.mentions.of(source.name()).flatten().collect();
     let end = source.line_count() + 1;
+    let has_words = |lines: &Lines| source.slice(*lines).contains(char::is_alphanumeric);
     let mut sections = Vec::new();
     let (mut first, mut own, mut outer) = (1, Vec::<&Heading>::new(), Vec::<&Heading>::new());
     for heading in source.headings().iter().map(Some).chain([None]) {
@@ -104,7 +105,11 @@ fn sections(query: &Query, source: &Source) -> Vec<Section> {
                 is_mentioned: mentioned.iter().any(|line| lines.covers(Lines::one(*line))),
             };
             sections.push(Section {
-                pieces: pieces(first, &is_comment[first - 1..next - 1]).into_iter().map(piece).collect(),
+                pieces: pieces(first, &is_comment[first - 1..next - 1])
+                    .into_iter()
+                    .filter(has_words)
+                    .map(piece)
+                    .collect(),
                 names: counter.count(own.iter().map(|heading| heading.name(source))),
                 outer_names: counter.count(outer.iter().map(|heading| heading.name(source))),
             });
