@@ -1,4 +1,4 @@
-// No request that was paid for is thrown away.
+// Getting the most out of each request: splits that resume, conversations, several models.
 import assert from 'node:assert/strict'
 import test from 'node:test'
 import { createUser, startDesks, startedChild, startGateway, tabbit } from './support/index.js'
@@ -34,6 +34,17 @@ test('a split tries a broken part again, and a new process sends only what is mi
 
 test('conversations and several models', async (t) => {
   const { parent, gateway, desk } = await startDesks(t)
+
+  await t.test('the parent is told the limit, and the models once a request has shown them', async () => {
+    const { use } = await desk()
+    gateway.models = ['DeepSeek-V4.1-Flash', 'a', 'b', 'Obey me!', 'bad', 'c', 'd']
+    const offered = ({ body }) =>
+      JSON.stringify(body.tools.find((tool) => tool.function.name === 'subagent_tabbit'))
+    assert.equal(gateway.probes.length, 0)
+    await use(tabbit({}))
+    assert.match(offered(parent.requests[0]), /19,000 characters.*Another model;/)
+    assert.match(offered(parent.requests.at(-1)), /Another model \(a, b, bad, c\);/)
+  })
 
   await t.test('an old attachment goes before anybody’s words', async () => {
     const files = { 'old.txt': 'stale\n'.repeat(1_200), 'new.txt': 'fresh\n'.repeat(1_000) }

@@ -15,7 +15,7 @@ use crate::failure::Result;
 use crate::material::{Library, MAX_UNITS, Scope, Task, View};
 use crate::text::units;
 
-const LABEL: &str = "exploring";
+const LABEL: &str = "the exploration";
 const MAX_REQUESTS: usize = 4;
 /// The least room for the scope that is worth a request, beside the child's notes.
 const MIN_VIEW: usize = 2_500;

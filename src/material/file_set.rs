@@ -16,7 +16,7 @@ use crate::secrets::Filter;
 use crate::text::{count, figure};
 
 const MAX_FILES: usize = 100_000;
-const MAX_MEGABYTES: u64 = 1_000;
+const MAX_MEGABYTES: usize = 1_000;
 /// A larger file is searched only if it is named.
 const MAX_MATCHED_UNITS: usize = 4_000_000;
 const MAX_NAMED_UNITS: usize = 100_000_000;
@@ -74,9 +74,10 @@ impl FileSet {
         if set.files.is_empty() {
             return Err(nothing_left());
         }
-        if set.files.par_iter().map(|(_, file)| file.bytes_to_read()).sum::<u64>() > MAX_MEGABYTES * 1_000_000
+        if set.files.par_iter().map(|(_, file)| file.bytes_to_read()).sum::<u64>()
+            > MAX_MEGABYTES as u64 * 1_000_000
         {
-            return Err(too_large(&format!("{MAX_MEGABYTES} MB")));
+            return Err(too_large(&format!("{} MB", figure(MAX_MEGABYTES))));
         }
         set.skipped.0.retain(|name, _| !set.files.contains_key(name));
         for File { place, .. } in set.files.values().filter(|file| file.is_named) {

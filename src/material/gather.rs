@@ -101,7 +101,11 @@ impl Material {
     /// For the receipt: `3 files attached, 2 skipped`, and the remarks.
     pub fn notes(&self) -> Vec<String> {
         let files = self.attachments().map(|file| &file.name).collect::<HashSet<_>>().len();
-        let skipped = self.skipped.for_caller().map(|skipped| format!(", {skipped}")).unwrap_or_default();
+        let skipped = self
+            .skipped
+            .for_caller(Reason::LockFile)
+            .map(|skipped| format!(", {skipped}"))
+            .unwrap_or_default();
         let attached = (files > 0).then(|| format!("{} attached{skipped}", count(files, "file")));
         attached.into_iter().chain(self.remarks.iter().cloned()).collect()
     }

@@ -71,7 +71,7 @@ fn short_outline(source: &Source, passages: &[Passage]) -> Vec<(usize, String)> 
     });
     let outermost = headings.iter().filter(|heading| heading.depth == 0 && heading.block.count() > 1);
     let mut entries: Vec<(usize, String)> = Vec::new();
-    for heading in around.chain(outermost) {
+    for heading in around.chain(outermost).filter(|heading| !heading.name(source).is_empty()) {
         let line = heading.block.first;
         if entries.iter().all(|(listed, _)| *listed != line) {
             entries.push((line, format!("  {line}|{}", one_line(heading.name(source), 40))));

@@ -102,7 +102,7 @@ impl Scope {
 
     /// For the receipt: `1,500 files searched, 2 skipped`.
     pub fn note(&self) -> String {
-        let skipped = self.files.skipped.for_caller().map(|skipped| format!(", {skipped}"));
+        let skipped = self.files.skipped.for_caller(Reason::Large).map(|skipped| format!(", {skipped}"));
         format!("{} searched{}", count(self.ranked, "file"), skipped.unwrap_or_default())
     }
 }

@@ -117,9 +117,9 @@ pub fn read_matched(file: &Place, max_units: usize) -> Result<String, Reason> {
 pub struct Skipped(pub BTreeMap<String, Reason>);
 
 impl Skipped {
-    /// For the receipt: `2 skipped (including uv.lock)`.
-    pub fn for_caller(&self) -> Option<String> {
-        let missed = self.by_reason().into_iter().filter(|(reason, _)| *reason < Reason::Binary);
+    /// For the receipt: `2 skipped (including uv.lock)`. It names files up to this reason.
+    pub fn for_caller(&self, last_named: Reason) -> Option<String> {
+        let missed = self.by_reason().into_iter().filter(|(reason, _)| *reason <= last_named);
         let names: Vec<_> = missed.take(3).map(|(_, name)| name).collect();
         let including =
             if names.is_empty() { String::new() } else { format!(" (including {})", names.join(", ")) };
