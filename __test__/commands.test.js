@@ -48,6 +48,17 @@ test('commands', async (t) => {
     assert.equal(read('runs'), 'xx')
   })
 
+  await t.test('a split of output that failed part-way resumes on the same output', async () => {
+    const fails = ({ last }, reply) =>
+      last.includes('is part 2 ') ? reply.json(400, { error: 'No.' }) : 'Fine.'
+    const { use, read } = await desk({ files: FILES, answer: fails })
+    const call = tabbit({ commands: ['node flood.cjs'], split: true })
+    assert.match(await use(call), /^Error: .*Not read: part 2 /)
+    gateway.answer = 'Fine.'
+    assert.match(await use(call), / 2 requests, .*kept from an earlier call/)
+    assert.equal(read('runs'), 'x')
+  })
+
   await t.test('a trace in the output leads exploring to its line', async () => {
     const others = Array.from({ length: 40 }, (_, n) => [`src/${n}.js`, 'call()\n'.repeat(99)])
     const { use } = await desk({ files: { ...FILES, ...Object.fromEntries(others) } })

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::parent::ToolFilter;
 use super::usage;
+use crate::engine::commands::Splitting;
 use crate::failure::Result;
 
 const MAX_MODELS: usize = 4;
@@ -66,9 +67,14 @@ impl Arguments {
         self.description.clone().unwrap_or_else(|| "Delegation".into())
     }
 
-    /// Whether the same call would be valid with `split`, which it does not have yet.
-    pub fn may_split(&self) -> bool {
-        !self.split && self.subagent_id.is_none() && self.write_to.is_empty() && self.explore.is_empty()
+    pub fn splitting(&self) -> Splitting {
+        if self.split {
+            Splitting::Asked
+        } else if self.subagent_id.is_none() && self.write_to.is_empty() && self.explore.is_empty() {
+            Splitting::Possible
+        } else {
+            Splitting::Impossible
+        }
     }
 
     fn conflict(&self) -> Option<&'static str> {

@@ -110,7 +110,7 @@ pub async fn call(
     let label = secrets.mask(&arguments.label()).into_owned();
     let call = Call { plugin, parent, caller, label, in_background, background_mode };
     let mut commands = Commands::new(&arguments.commands, &call.caller.id, &arguments.prompt);
-    let may_split = arguments.may_split();
+    let splitting = arguments.splitting();
     let outcome = async {
         let material = call.gather(Material::new(secrets.clone()), &arguments, &mut commands, cancel).await?;
         let task = Task::new(&arguments.prompt, material);
@@ -120,7 +120,7 @@ pub async fn call(
             call.on_other_provider(provider, arguments, &task, cancel).await
         }
     };
-    outcome.await.map_err(|failure| commands.keep(failure, may_split).masked(&secrets))
+    outcome.await.map_err(|failure| commands.keep(failure, splitting).masked(&secrets))
 }
 
 impl Call {

@@ -22,9 +22,17 @@ fn kept_outputs() -> Store {
     Store::new("command-output", 20, Duration::from_hours(1))
 }
 
-/// Marks the calls that were refused for their size a moment ago, and may be repeated with `split`.
-fn refused_calls() -> Store {
-    Store::new("refused-calls", 20, Duration::from_mins(10))
+/// Marks the calls that failed a moment ago, and may be repeated with `split`.
+fn failed_calls() -> Store {
+    Store::new("failed-calls", 20, Duration::from_mins(10))
+}
+
+/// How a call stands to `split`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Splitting {
+    Asked,
+    Possible,
+    Impossible,
 }
 
 /// The `commands` of one call.
@@ -53,10 +61,10 @@ impl Commands {
         Ok(())
     }
 
-    /// Takes the output that this very call left when it was refused, if it did. That works once.
+    /// Takes the output that this very call left when it failed, if it did. That works once.
     pub fn recall(&mut self) -> bool {
-        let is_marked = refused_calls().names().contains(&self.call_id);
-        refused_calls().remove(&self.call_id);
+        let is_marked = failed_calls().names().contains(&self.call_id);
+        failed_calls().remove(&self.call_id);
         let kept = (0..self.typed.len()).map(|at| kept_outputs().get(&self.name_of(at)));
         self.outputs = kept.collect::<Option<_>>().filter(|_| is_marked).unwrap_or_default();
         !self.outputs.is_empty()
@@ -76,18 +84,22 @@ impl Commands {
     }
 
     /// Keeps the output of a call that failed, and tells the caller how to go on without running anything again.
-    pub fn keep(&self, failure: Failure, may_split: bool) -> Failure {
+    pub fn keep(&self, failure: Failure, splitting: Splitting) -> Failure {
         let names: Vec<_> = (0..self.outputs.len()).map(|at| self.name_of(at)).collect();
         let put = |(name, output): (&String, &String)| kept_outputs().put(name, output).is_ok();
         if failure.kind == Kind::Cancelled || names.is_empty() || !names.iter().zip(&self.outputs).all(put) {
             return failure;
         }
+        let mark = || failed_calls().put(&self.call_id, "").is_ok();
+        // A split's saved answers fit only the very same output, which a second run may not print.
+        if splitting == Splitting::Asked && !failure.partial.is_empty() && mark() {
+            let help = format!("{} Repeated within ten minutes, it runs no command again.", failure.help);
+            return failure.help(help);
+        }
         let is_splittable = !self.outputs.iter().any(|output| has_lost_its_start(output))
             && self.outputs.iter().map(|output| units(output)).sum::<usize>() < MAX_UNITS;
-        let is_marked = may_split
-            && is_splittable
-            && failure.kind == Kind::TooLarge
-            && refused_calls().put(&self.call_id, "").is_ok();
+        let is_marked =
+            splitting == Splitting::Possible && is_splittable && failure.kind == Kind::TooLarge && mark();
         let repeat =
             if is_marked { " Repeat this call now with split: true, and nothing runs again." } else { "" };
         let help = format!(
