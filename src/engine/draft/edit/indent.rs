@@ -48,9 +48,14 @@ impl<'a> Reindent<'a> {
         self.step.is_none() && self.to == self.from
     }
 
-    /// Whether these lines seem to have the file's indentation already, unlike the quoted ones.
-    pub fn may_be_done_for(&self, written: &[&str]) -> bool {
-        self.from != self.to && written.iter().min_by_key(|indent| indent.len()) == Some(&self.to)
+    /// Whether these lines seem not to be shifted as the quoted ones are: they have the file's indentation already, or
+    /// would end up a space out of step with it.
+    pub fn may_not_hold_for(&self, written: &[&str]) -> bool {
+        let is_odd = |indent: &str| !indent.contains('\t') && indent.len() % 2 == 1;
+        let is_in_place = written.iter().min_by_key(|indent| indent.len()) == Some(&self.to);
+        let is_out_of_step =
+            is_odd(self.from) && !is_odd(self.to) && !written.iter().all(|indent| is_odd(indent));
+        self.from != self.to && (is_in_place || is_out_of_step)
     }
 
     /// `None` if the line would start left of the margin.

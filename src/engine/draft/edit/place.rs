@@ -20,9 +20,15 @@ static LINE_NUMBER: Lazy<Regex> = Lazy::new(|| regex(r"^\s*L?([0-9]+)(?:\s?[|:â”
 pub fn likeliest(index: &Index, edit: &Edit, shown: &[Range<usize>]) -> Vec<Candidate> {
     let mut all = candidates(index, edit);
     if all.is_empty() {
-        let readings = [unnumbered(edit, ""), unnumbered(edit, " ")].into_iter().flatten();
-        let found = readings.map(|edit| candidates(index, &edit)).filter(|found| !found.is_empty());
-        all = found.min_by_key(|found| found.iter().map(|candidate| candidate.fit).min()).unwrap_or_default();
+        // Whether a space after the number belongs to the line shows in how well it fits, or in its odd indentation.
+        let readings = [unnumbered(edit, ""), unnumbered(edit, " ")].into_iter().flatten().map(|edit| {
+            let is_odd = filled(&edit.search).any(|line| indent(line).len() % 2 == 1);
+            (candidates(index, &edit), is_odd)
+        });
+        let best_fit = |found: &[Candidate]| {
+            found.iter().map(|candidate| candidate.fit).min().unwrap_or(Fit::WithinLine)
+        };
+        all = readings.min_by_key(|(found, is_odd)| (best_fit(found), *is_odd)).unwrap_or_default().0;
     }
     if all.is_empty() {
         all.extend(across_dots(index, edit));

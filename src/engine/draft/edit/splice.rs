@@ -62,7 +62,7 @@ impl Candidate {
         let trailing = |line: &str| line.len() - line.trim_end().len();
         let misquotes_ends =
             pairs.iter().any(|(line, real)| trailing(line) != trailing(real) && line.trim() == real.trim());
-        let rule = rule.filter(|rule| !rule.may_be_done_for(&written));
+        let rule = rule.filter(|rule| !rule.may_not_hold_for(&written));
         let splices = rule.and_then(|rule| splices(edit, alignment, &rule, misquotes_ends));
         Self { quoted, fit, splices }
     }

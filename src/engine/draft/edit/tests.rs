@@ -45,6 +45,7 @@ fn mangled_quotes_are_recovered_and_quoted_lines_keep_their_bytes() {
         ),
         ("say(“hi”)\n\n        return 1", "say(“hi”)\n\n        if x:\n            return 2"),
         ("4|\n5|        return 1", "4|\n5|        if x:\n6|            return 2"),
+        ("5: return 1", "if x:\n    return 2"),
         ("  5:         return 1", "        if x:\n            return 2"),
         (
             "class A:\n    ...\n        return 1\n\n",
@@ -101,6 +102,7 @@ fn line_numbers_settle_repeated_code_only_if_all_are_right() {
 
 #[test]
 fn indentation_that_could_be_meant_in_two_ways_is_refused() {
+    assert_eq!(applied("if x:\n    a()\n", &[("   a()", "   a()\n    b()")]), Err(Cause::Indentation));
     assert_eq!(applied("if x:\n    a()\n", &[("a()", "    b()\n    c()")]), Err(Cause::Indentation));
     assert_eq!(applied("if x:\n    a()\nb()\n", &[("    a()\n    b()", "    c()")]), Err(Cause::Indentation));
 }

@@ -116,7 +116,7 @@ impl<'a> Scanner<'a, '_> {
     }
 
     fn push_diff(&mut self, label: &'a str, lines: &[&'a str]) -> Result<(), Fault> {
-        for hunk in unified::read(lines)? {
+        for hunk in unified::read(lines, self.targets)? {
             self.push(label, Body::Edit(hunk.edit, hunk.path));
         }
         Ok(())

@@ -108,6 +108,12 @@ fn files_may_hold_fences_rules_conflicts_and_blocks() {
 }
 
 #[test]
+fn a_diff_may_lack_the_space_before_its_unchanged_lines() {
+    let reply = "```diff\n@@\n    one\n+        new\n    two\n```";
+    assert_eq!(texts(reply, &[("a", "    one\n    two\n")]), ["    one\n        new\n    two\n"]);
+}
+
+#[test]
 fn a_diff_may_create_a_file_and_change_its_last_newline() {
     assert_eq!(texts("--- /dev/null\n+++ b/a\n@@ -0,0 +1,2 @@\n+one\n+two\n", &[("a", "")]), [A]);
     assert_eq!(texts("@@ -2 +2 @@\n-two\n\\ No newline at end of file\n+two\n", &[("a", "one\ntwo")]), [A]);

@@ -1,5 +1,7 @@
 //! Unified diffs, with or without their headers, and the patch format of OpenAI's models.
 
+use std::collections::HashSet;
+
 use once_cell::sync::Lazy;
 use regex::Regex;
 
@@ -74,7 +76,8 @@ fn position(header: &str) -> Option<(usize, usize)> {
     Some((numbers[1].parse().ok()?, numbers.get(2).map_or(Ok(1), |count| count.as_str().parse()).ok()?))
 }
 
-pub fn read<'a>(lines: &[&'a str]) -> Result<Vec<Hunk<'a>>, Fault> {
+pub fn read<'a>(lines: &[&'a str], targets: &[WorkingText]) -> Result<Vec<Hunk<'a>>, Fault> {
+    let known: HashSet<_> = targets.iter().flat_map(|target| target.current().lines()).collect();
     let (mut hunks, mut path, mut at) = (Vec::new(), None, 0);
     while let Some(line) = lines.get(at) {
         if is_file_header(&lines[at..]) {
@@ -100,7 +103,7 @@ pub fn read<'a>(lines: &[&'a str]) -> Result<Vec<Hunk<'a>>, Fault> {
                 (starts(&lines[*at..]) && !is_change) || PREAMBLE.is_match(lines[*at])
             };
             let end = (start.max(at + 1)..lines.len()).find(ends).unwrap_or(lines.len());
-            let edit = hunk(&lines[start..end], position(line));
+            let edit = hunk(&lines[start..end], position(line), &known);
             if edit.search != edit.replace || edit.final_newline.is_some() {
                 hunks.push(Hunk { path, edit });
             }
@@ -110,11 +113,13 @@ pub fn read<'a>(lines: &[&'a str]) -> Result<Vec<Hunk<'a>>, Fault> {
     Ok(hunks)
 }
 
-fn hunk(lines: &[&str], position: Option<(usize, usize)>) -> Edit {
+fn hunk(lines: &[&str], position: Option<(usize, usize)>, known: &HashSet<&str>) -> Edit {
     let lines = &lines[..lines.iter().rposition(|line| !line.is_empty()).map_or(0, |last| last + 1)];
     // A model that forgets the space before one unchanged line tends to forget it before all.
-    let is_unsigned = |line: &&str| !line.is_empty() && !line.starts_with([' ', '+', '-', '\\']);
-    let lacks_spaces = lines.iter().any(is_unsigned) && !lines.iter().any(|line| has_odd_indent(line));
+    let mut unchanged =
+        lines.iter().filter(|line| !line.trim().is_empty() && !line.starts_with(['+', '-', '\\']));
+    let has_space = |line: &&str| line.strip_prefix(' ').is_some_and(|text| known.contains(text));
+    let lacks_spaces = !unchanged.clone().all(has_space) && unchanged.all(|line| known.contains(line));
     let mut edit = Edit::default();
     let mut above = "";
     for line in lines {
@@ -135,8 +140,4 @@ fn hunk(lines: &[&str], position: Option<(usize, usize)>) -> Edit {
     // A model that cannot count a hunk's lines has not counted the file's either.
     let position = position.filter(|(_, count)| *count == edit.search.len());
     Edit { line: position.and_then(|(first, _)| first.checked_sub(1)), ..edit }
-}
-
-fn has_odd_indent(line: &str) -> bool {
-    line.bytes().take_while(|byte| *byte == b' ').count() % 2 == 1
 }
