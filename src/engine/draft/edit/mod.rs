@@ -74,6 +74,7 @@ pub fn fits(text: &str, edit: &Edit) -> bool {
 pub fn apply(text: &str, edits: &[Edit], shown: &[Range<usize>]) -> Result<String, Vec<Miss>> {
     let index = Index::new(text);
     let (placed, not_found, mut misses) = place_all(&index, edits, shown);
+    misses.extend(may_quote_another(&placed));
     let mut edited = match in_order(&placed) {
         Ok(splices) => spliced(&index, splices),
         Err(overlap) => {
@@ -137,6 +138,27 @@ fn place_all<'a>(
         }
     }
     (placed, not_found, misses)
+}
+
+/// An edit that fits the text, but also what an earlier edit wrote. Moving or swapping lines is like that too, but
+/// nobody writes lines only to take them back.
+fn may_quote_another(placed: &[Placed]) -> Option<Miss> {
+    for (at, earlier) in placed.iter().enumerate() {
+        let [quoted, written] = [&earlier.edit.search, &earlier.edit.replace].map(|lines| lines.join("\n"));
+        let [quoted, written] = [Index::new(&quoted), Index::new(&written)];
+        for later in &placed[at + 1..] {
+            let Edit { search, replace, .. } = later.edit;
+            let takes_back = replace.is_empty() || *replace == earlier.edit.search;
+            if !takes_back && written.find(search).next().is_some() && quoted.find(search).next().is_none() {
+                return Some(Miss::new(
+                    later.edit,
+                    Cause::Ambiguous,
+                    [earlier.quoted.clone(), later.quoted.clone()],
+                ));
+            }
+        }
+    }
+    None
 }
 
 /// Edits may quote the same lines, but not change them in different ways.

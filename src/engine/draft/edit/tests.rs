@@ -113,6 +113,8 @@ fn edits_may_come_in_any_order_share_context_and_build_on_each_other() {
     assert_eq!(applied("a\nb\nc\n", &[("a\nb", "a\nB"), ("b\nc", "b\nC")]).unwrap(), "a\nB\nC\n");
     assert_eq!(applied("a\nb\n", &[("a", "x"), ("x\nb", "x\ny\nb")]).unwrap(), "x\ny\nb\n");
     assert_eq!(applied("a\nb\n", &[("a", "a\nx"), ("a", "a\nx")]).unwrap(), "a\nx\nb\n");
+    assert_eq!(applied("a\nb\n", &[("a", "b"), ("b", "c")]), Err(Cause::Ambiguous));
+    assert_eq!(applied("a\nb\n", &[("a", "b\na"), ("b", "")]).unwrap(), "b\na\n");
     assert_eq!(applied("a\nb\n", &[("a\nb", "x"), ("b", "y")]), Err(Cause::Overlap));
     assert_eq!(applied("a\nb\n", &[("a", "a\nx"), ("a", "a\ny")]), Err(Cause::Overlap));
 }
