@@ -4,7 +4,7 @@ import assert from 'node:assert/strict'
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { startDesks, tabbit, temporaryFolder, writeFiles } from '../__test__/support/index.js'
+import { say, startDesks, tabbit, temporaryFolder, writeFiles } from '../__test__/support/index.js'
 import { root } from '../scripts/lib/project.js'
 import { run } from '../scripts/lib/run.js'
 import { AIDER_VERSION, aiderPython } from './support/aider.js'
@@ -24,17 +24,39 @@ const share = (part, whole) => `${part} of ${whole} (${figure((part / whole) * 1
 
 export default async function (t) {
   const log = join(temporaryFolder(t), 'trace.log')
-  const { desk, gateway } = await startDesks(t, { settings: { diagnostics: true, diagnosticsPath: log } })
-  let [calls, opened] = [0]
+  const { desk, parent, gateway } = await startDesks(t, {
+    settings: { diagnostics: true, diagnosticsPath: log },
+  })
+  let [calls, opened, nextStep] = [0]
+
+  /** Keeps the parent's turn open. Resolves when the parent next asks its model, which then waits for `nextStep`. */
+  function untilAsked() {
+    const [asked, step] = [Promise.withResolvers(), Promise.withResolvers()]
+    parent.script.push((request) => {
+      nextStep = step.resolve
+      asked.resolve(request)
+      return step.promise
+    })
+    return asked.promise
+  }
+
+  async function newSession() {
+    nextStep?.(say('Done.'))
+    await opened?.session.idle()
+    opened = await desk()
+    await Promise.all([untilAsked(), opened.session.prompt()])
+  }
 
   /** Drafts the change from each file's `before` to its `after`, and says what came of it. */
   async function draft(files, args, answer) {
-    if (calls++ % CALLS_PER_SESSION === 0) opened = await desk()
+    if (calls++ % CALLS_PER_SESSION === 0) await newSession()
     const existing = files.filter(({ before }) => before !== null)
     writeFiles(opened.workspace, Object.fromEntries(existing.map(({ name, before }) => [name, before])))
     Object.assign(gateway, { answer, requests: [] })
     const given = { write_to: files.map(({ name }) => name), ...args }
-    const result = await opened.use(tabbit(given))
+    const asked = untilAsked()
+    nextStep(tabbit(given))
+    const result = (await asked).toolResults.at(-1)
     const landed = result.startsWith('Landed')
     const isRight = landed && files.every(({ name, after }) => opened.read(name) === after)
     for (const { name } of files) rmSync(join(opened.workspace, name), { force: true })
@@ -46,6 +68,7 @@ export default async function (t) {
   await replay(history, draft)
   await habits(history, draft, t)
   await manyEdits(draft, log, t)
+  nextStep(say('Done.'))
 }
 
 async function replay(history, draft) {
