@@ -15,11 +15,14 @@ import { compare, figure, median, row } from './support/report.js'
 import { source } from './support/stage.js'
 
 const COMMITS = 200
+const REQUEST = 19_000
 const REPLIES_PER_HABIT = 10
 /** A parent's conversation grows with each call, which slows the rig and nothing else. */
 const CALLS_PER_SESSION = 20
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0)
+const quotedSize = (files) =>
+  sum(files.flatMap(({ hunks }) => hunks.map((hunk) => sidesOf(hunk)[0].join('\n').length)))
 const share = (part, whole) => `${part} of ${whole} (${figure((part / whole) * 100)}%)`
 
 export default async function (t) {
@@ -79,12 +82,16 @@ async function replay(history, draft) {
     )
     if (!outcome.isRight)
       console.error(`${id.slice(0, 8)}: ${outcome.result.replaceAll('\n', ' ').slice(0, 200)}`)
-    outcomes.push({ ...outcome, byHand: byHand(files) })
+    outcomes.push({ ...outcome, byHand: byHand(files), isHuge: quotedSize(files) > REQUEST })
   }
   const right = outcomes.filter(({ isRight }) => isRight)
   const wrong = outcomes.filter(({ landed, isRight }) => landed && !isRight).length
   const met = right.length >= outcomes.length * 0.95
   row('Commits that land byte for byte', { ours: share(right.length, outcomes.length), target: '95%', met })
+  const small = outcomes.filter(({ isHuge }) => !isHuge)
+  row('The same, of those whose old lines fit in one request', {
+    ours: share(small.filter(({ isRight }) => isRight).length, small.length),
+  })
   row('Commits that land in any other form', { ours: wrong, target: '0', met: wrong === 0 })
   row('Requests for each commit', {
     ours: figure(sum(outcomes.map(({ requests }) => requests)) / outcomes.length),

@@ -44,6 +44,11 @@ function blockOf({ first, last, lines }, shown) {
   ])
 }
 
+const entryOf =
+  (name) =>
+  ({ first, last }) =>
+    `${name}:${first}-${Math.max(last, first + 1)}`
+
 /** The reply to `message` that makes these files' changes, or asks for the lines that it lacks. */
 export function replyTo(message, files) {
   const named = (pattern) => pattern.exec(message)?.[1].split(', ') ?? []
@@ -57,7 +62,7 @@ export function replyTo(message, files) {
     const unseen = hunks.filter((hunk) => !isShown(hunk))
     const changesLastLine = (before?.endsWith('\n') ?? true) !== after.endsWith('\n') && after !== ''
     if (unseen.length > 0) {
-      needs.push(...unseen.map(({ first, last }) => `${name}:${first}-${Math.max(last, first + 1)}`))
+      needs.push(...unseen.map(entryOf(name)))
     } else if (changesLastLine || isAsked(asDiff, name)) {
       const added = ['@@', ...linesOf(after).map((line) => `+${line}`), '\\ No newline at end of file']
       const lines = before ? hunks.flatMap(({ header, lines }) => [header, ...lines]) : added
@@ -68,8 +73,12 @@ export function replyTo(message, files) {
       parts.push(...hunks.map((hunk) => `${name}\n${blockOf(hunk, shown)}`))
     }
   }
+  // What it has seen may be displaced, so it asks for that too.
+  const entries = new Set([...needs, ...files.flatMap(({ name, hunks }) => hunks.map(entryOf(name)))])
   if (needs.length > 0)
-    return message.includes('You cannot ask') ? 'I cannot see enough.' : fenced(needs.join('\n'), 'need')
+    return message.includes('You cannot ask')
+      ? 'I cannot see enough.'
+      : fenced([...entries].join('\n'), 'need')
   // The commit did mean to delete what it deletes.
   const confirmations = new Set(message.match(/DELETE \d+ LINES OF .+/g))
   return [...parts, ...confirmations].join('\n\n')

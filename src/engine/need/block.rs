@@ -6,7 +6,7 @@ use regex::Regex;
 use crate::text::regex;
 
 /// More entries than this would each get too little room to be of use.
-const MAX_ENTRIES: usize = 16;
+const MAX_ENTRIES: usize = 40;
 
 /// A bullet or a number before an entry.
 static MARKER: Lazy<Regex> = Lazy::new(|| regex(r"^(?:[-*+•]|[0-9]+[.)])\s+"));

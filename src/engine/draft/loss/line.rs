@@ -11,7 +11,7 @@ static COMMENT: Lazy<Regex> = Lazy::new(|| {
     regex(
         r#"(?x) ^ (?: // | /\* | \#+ (?:[^!\[{\#]|$) | -- | ; | % | \(\* | \{[/\#-] | <[%\#] | @\* | """ | '''
                     | ['!*]\s | "\s[^"]*$ | ::\s | (?i:@?rem)\s )
-            | ^ [(\[*（【]+ [\pL\pN\s.…'’-]+ [)\]*）】.。]+ $
+            | ^ [(\[*（【]+ (?:[\pL\pN\s…'’-]|\.\B)+ [)\]*）】.。]+ $
             | [\s{;]// | [\s{(\[]/\* | <!-- | \s--\s"#,
     )
 });
@@ -19,7 +19,7 @@ static COMMENT: Lazy<Regex> = Lazy::new(|| {
 /// A line of nothing but words: set off by marks, or like a sentence.
 static PROSE: Lazy<Regex> = Lazy::new(|| {
     regex(
-        r"(?x) ^ (?: [(\[_*（【]+ [\w\s,.…'’:-]+ [)\]_*）】.。]+
+        r"(?x) ^ (?: [(\[_*（【]+ (?:[\w\s,…'’:-]|\.\B)+ [)\]_*）】.。]+
             | [<>] [\pL,.'-]* (?:\s[\pL,.'-]+)+ >?
             | \p{Lu}[\pL_]{5,}\.?
             | (?:\p{Ll}+,?\s){2,} \p{Ll}+\.?

@@ -130,7 +130,8 @@ impl Prompt {
         let has_draft = self.targets.iter().any(|target| original_name(target).is_some());
         let originals = if has_draft { " PATH.orig is a file as it was before your draft." } else { "" };
         format!(
-            "{}\n\nNot all is shown. {} Edit only lines that you see; edits sent with a need block are kept.{originals}{}",
+            "{}\n\nNot all is shown. {} Edit only lines that you see; edits sent with a need block are kept. What you \
+             ask for may displace what is shown.{originals}{}",
             format::instructions(&self.targets, false),
             lengths.join(" "),
             asked.words()

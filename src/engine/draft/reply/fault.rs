@@ -25,13 +25,17 @@ pub enum Fault {
     NotShownWhole(String),
     /// Edits that have no one place, each with its target's name.
     Misses(Vec<(String, Miss)>),
-    /// With the line that would confirm it, if any may.
-    Loss {
-        name: String,
-        loss: Loss,
-        confirmation: Option<String>,
-    },
+    /// All of them, confirmed or not, since the next child must confirm each.
+    Losses(Vec<FileLoss>),
     UnknownSecret(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileLoss {
+    pub name: String,
+    pub loss: Loss,
+    /// The line that would confirm it, if any may.
+    pub confirmation: Option<String>,
 }
 
 impl Fault {
@@ -43,15 +47,14 @@ impl Fault {
 
     /// What only the child needs to know.
     pub fn advice(&self) -> Option<String> {
-        let Self::Loss { confirmation, .. } = self else { return None };
+        let Self::Losses(losses) = self else { return None };
         let advice = "Only what you write is kept, so abridge nothing.";
-        Some(match confirmation {
-            Some(line) => format!(
-                "{advice} If the task is to remove those lines for good, remove them again and add this on a \
-                 line of its own, outside the code: {line}"
-            ),
-            None => advice.into(),
-        })
+        let lines: Vec<_> = losses.iter().filter_map(|loss| loss.confirmation.as_deref()).collect();
+        if lines.is_empty() {
+            return Some(advice.into());
+        }
+        let offer = "If the task is to remove those lines for good, remove them again and write, alone on a line outside the code: ";
+        Some(format!("{advice} {offer}{}", lines.join("\nand likewise: ")))
     }
 }
 
@@ -92,7 +95,13 @@ impl fmt::Display for Fault {
                 let sentences: Vec<_> = misses.iter().map(|(name, miss)| describe(name, miss)).collect();
                 f.write_str(&sentences.join(" "))
             }
-            Self::Loss { name, loss, .. } => write!(f, "In {name} it {loss}."),
+            Self::Losses(losses) => {
+                let sentences: Vec<_> = losses
+                    .iter()
+                    .map(|FileLoss { name, loss, .. }| format!("In {name} it {loss}."))
+                    .collect();
+                f.write_str(&sentences.join(" "))
+            }
             Self::UnknownSecret(placeholder) => {
                 write!(f, "It writes {placeholder} into a file that did not hold it.")
             }

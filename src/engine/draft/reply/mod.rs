@@ -12,6 +12,7 @@ mod unified;
 
 use assign::{Change, Reply, assign};
 pub use fault::Fault;
+use fault::FileLoss;
 pub use search_replace::is_opener;
 
 use super::edit::{self, MAX_MISSES};
@@ -67,9 +68,16 @@ pub fn apply(reply: &str, targets: &[WorkingText]) -> Result<Revision, Fault> {
         misses.truncate(MAX_MISSES);
         return Err(Fault::Misses(misses));
     }
-    for (target, (text, made)) in targets.iter().zip(&texts) {
-        ensure_no_loss(target, text, *made, &mut remarks)?;
+    let revised = targets.iter().zip(&texts);
+    let losses: Vec<_> =
+        revised.filter_map(|(target, (text, made))| file_loss(target, text, *made)).collect();
+    let confirms = |line: &str, loss: &FileLoss| {
+        loss.confirmation.as_deref() == Some(line.trim_matches(['`', '*', '"', '.', ' ']))
+    };
+    if !losses.iter().all(|loss| remarks.iter().any(|line| confirms(line, loss))) {
+        return Err(Fault::Losses(losses));
     }
+    remarks.retain(|line| !losses.iter().any(|loss| confirms(line, loss)));
     Ok(Revision {
         texts: texts.into_iter().map(|(text, _)| text).collect(),
         remarks: remarks.join("\n"),
@@ -96,20 +104,15 @@ fn whole(target: &WorkingText, mut text: String) -> Result<String, Fault> {
     Ok(text.trim_start_matches('\u{FEFF}').into())
 }
 
-/// A loss stands only if the child confirms it with a line that counts what is lost, which is then no remark.
-fn ensure_no_loss(
-    target: &WorkingText,
-    text: &str,
-    made: Made,
-    remarks: &mut Vec<String>,
-) -> Result<(), Fault> {
-    let Some(loss) = loss::of(target.current(), text, made) else { return Ok(()) };
+/// A loss stands only if the child confirms it with a line that counts what is lost.
+fn file_loss(target: &WorkingText, text: &str, made: Made) -> Option<FileLoss> {
+    let loss = loss::of(target.current(), text, made)?;
     let confirmation = match &loss {
         // A repair may give up on a draft and start from the original again.
         Loss::Dropped { .. }
             if !target.original().is_empty() && loss::of(target.original(), text, made).is_none() =>
         {
-            return Ok(());
+            return None;
         }
         Loss::Abridged { has_dots: true, .. } if made == Made::Whole && !target.current().is_empty() => None,
         Loss::Abridged { lines, .. } | Loss::Dropped { lines, .. } => {
@@ -117,10 +120,5 @@ fn ensure_no_loss(
         }
         Loss::Undone => None,
     };
-    let confirms =
-        |line: &String| confirmation.as_deref() == Some(line.trim_matches(['`', '*', '"', '.', ' ']));
-    if remarks.extract_if(.., |line| confirms(line)).count() > 0 {
-        return Ok(());
-    }
-    Err(Fault::Loss { name: target.name.clone(), loss, confirmation })
+    Some(FileLoss { name: target.name.clone(), loss, confirmation })
 }

@@ -170,9 +170,13 @@ fn a_large_deletion_needs_quoting_or_a_line_that_counts_it() {
     assert!(fault(short, &files).advice().unwrap().ends_with(": DELETE 3 LINES OF a.js"));
     assert!(revise(&format!("{short}\nDELETE 2 LINES OF a.js"), &files).is_err());
     assert_eq!(texts(&format!("{short}\n**DELETE 3 LINES OF a.js**"), &files), ["first(call)\n"]);
+    let both = [files[0], ("b.js", files[0].1)];
+    let reply = format!("### a.js\n{short}\n### b.js\n{short}\nDELETE 3 LINES OF a.js");
+    assert_eq!(fault(&reply, &both).advice().unwrap().matches("DELETE").count(), 2);
+    assert_eq!(revise(&format!("{reply}\nDELETE 3 LINES OF b.js"), &both).unwrap().remarks, "");
     let quoting = |replace: &str| format!("<<<<<<< SEARCH\n{gone}=======\n{replace}>>>>>>> REPLACE");
     assert_eq!(texts(&quoting(""), &files), ["first(call)\n"]);
-    assert!(matches!(fault(&quoting("// as before\n"), &files), Fault::Loss { .. }));
+    assert!(matches!(fault(&quoting("// as before\n"), &files), Fault::Losses(_)));
     assert!(revise("```\nfirst(call)\n// ...\n```\nDELETE 3 LINES OF a.js", &files).is_err());
 }
 
