@@ -17,7 +17,7 @@ export default async function (t) {
     ours: `${figure(ours)} ms`,
     peer: `${figure(stock)} ms, without the plugin`,
     result: `${percent < 0 ? '' : '+'}${percent.toFixed(1)}%`,
-    target: '+3%',
-    met: percent <= 3,
+    target: '+2%',
+    met: percent <= 2,
   })
 }

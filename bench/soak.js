@@ -99,8 +99,9 @@ export default async function (t) {
   row(`Soak: ${figure(SESSIONS * WIDTH)} delegations, ${kills} gateway kills`, {
     ours: `${figure(answered)} answered, ${cancelled} cancelled, ${failed} failed with a cause`,
     result: `${lost} lost, ${mixed} mixed up`,
-    target: 'none',
-    met: lost + mixed === 0,
+    // Three sessions in five are left in peace.
+    target: 'none, and 60% answered',
+    met: lost + mixed === 0 && answered >= 0.6 * SESSIONS * WIDTH,
   })
   const listed = (counts) =>
     Object.entries(counts)
