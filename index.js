@@ -13,8 +13,13 @@ export const inject = []
  * @param {Record<string, unknown>} [config]
  */
 export async function apply(ctx, config = {}) {
+  try {
+    loadAddon()
+  } catch (error) {
+    return console.error(/** @type {Error} */ (error).message)
+  }
   // Projects that only want the two functions below never load the rest.
-  const { install } = await import('./host/install.js')
+  const { install } = await import('./host/bundle.js')
   install(ctx, config)
 }
 

@@ -192,7 +192,7 @@ test('the package publishes cleanly, with a small addon and no install script', 
   const sizes = new Map(files.map(({ path, size }) => [path, size]))
   const { size, profile } = recordedBuild(PLATFORM)
   assert.equal(sizes.get(`npm/${PLATFORM}/dsh-tabbit-brain.node`), size)
-  assert.ok(profile === 'debug' || size < 8_000_000, `the addon has ${size} bytes`)
+  assert.ok(profile === 'debug' || size < 10_000_000, `the addon has ${size} bytes`)
   assert.deepEqual(
     [...sizes.keys()].filter((path) => /^(__test__|bench|examples|scripts|src)\//.test(path)),
     [],

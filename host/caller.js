@@ -19,6 +19,28 @@ import { sending } from './core.js'
 import { blocks, logEntries, textOf } from './messages.js'
 import { abort, messageOf, operation } from './port.js'
 
+const LULL_MS = 50
+const MAX_FINISHED = 64
+
+/** @type {Dsh.Run[]} */
+const finished = []
+/** @type {NodeJS.Timeout | undefined} */
+let lull
+
+/**
+ * Closing a child's log takes DSH's one thread from the caller and from the children that are still at work. So it
+ * waits for a lull, when the caller is waiting for its own model.
+ * @param {Dsh.Context} ctx
+ * @param {Dsh.Run} run
+ */
+function disposeSoon({ logger }, run) {
+  clearTimeout(lull)
+  const disposeAll = () =>
+    Promise.all(finished.splice(0).map((run) => run.dispose().catch((error) => logger.warn(error))))
+  if (finished.push(run) >= MAX_FINISHED) disposeAll()
+  else lull = setTimeout(disposeAll, LULL_MS)
+}
+
 /**
  * @param {Dsh.Context} ctx
  * @param {import('./core.js').Core} core
@@ -53,10 +75,7 @@ export function parentPort(ctx, core, parent, exec) {
     runChild: operation(async (request, signal) => {
       try {
         const run = await send(startRun, request, signal)
-        const { stopReason, diagnostic, output } = await run.result.finally(() => {
-          // Not awaited: the turn has ended, and the caller need not wait while its log is closed.
-          run.dispose().catch((error) => ctx.logger.warn(error))
-        })
+        const { stopReason, diagnostic, output } = await run.result.finally(() => disposeSoon(ctx, run))
         return {
           type: 'ran',
           child: run.id,

@@ -21,11 +21,6 @@ const tidyBeforeExit = () => loadAddon().tidyBeforeExit()
  */
 export function install(row, config) {
   const booted = Promise.resolve(row.get('loader')?.await()).catch(() => {})
-  try {
-    loadAddon()
-  } catch (error) {
-    return console.error(/** @type {Error} */ (error).message)
-  }
   // DSH disposes of its plugins before it exits, so no scope may own this listener. A reload replaces it.
   process.off('exit', tidyBeforeExit).on('exit', tidyBeforeExit)
   booted.then(() => loadAddon().recoverDrafts())

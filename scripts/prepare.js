@@ -1,8 +1,9 @@
-// Package managers run this after an install in a checkout or from git, and before packing. It builds only
-// when the package would otherwise have no addon, or be packed with a debug one.
+// Package managers run this after an install in a checkout or from git, and before packing. It builds the
+// addon only when the package would otherwise have none, or be packed with a debug one.
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { buildAddon, recordedBuild } from './lib/addon.js'
+import { bundleHost } from './lib/bundle.js'
 import { root } from './lib/project.js'
 import { main } from './lib/run.js'
 
@@ -13,4 +14,5 @@ await main(async () => {
   const packing = ['pack', 'publish'].includes(process.env.npm_command ?? '')
   if (builds.length === 0 || (packing && builds.some(({ profile }) => profile === 'debug')))
     await buildAddon()
+  else await bundleHost()
 })

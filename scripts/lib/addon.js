@@ -1,18 +1,20 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
+import { bundleHost } from './bundle.js'
 import { installDependencies, readJson, root, sha256 } from './project.js'
 import { run } from './run.js'
 
 const addons = join(root, 'npm')
 
 /**
- * Builds the addon into `npm/<platform>/` and its types into `native.d.ts`.
+ * Builds the addon into `npm/<platform>/`, its types into `native.d.ts`, and the bundle that loads it.
  * @param {{ debug?: boolean, target?: string }} [options] A target that ends in a glibc version, such as
  *   `aarch64-unknown-linux-gnu.2.17`, is linked by cargo-zigbuild.
  */
 export async function buildAddon({ debug = false, target } = {}) {
   await installDependencies()
+  await bundleHost()
   const [triple, glibc] = target?.split('.') ?? []
   const platform = triple ? platformOf(triple) : `${process.platform}-${process.arch}`
   const profile = debug ? 'debug' : 'release'
