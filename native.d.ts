@@ -257,7 +257,7 @@ export interface ParentPort {
 export declare function pingGateway(url: string, timeoutMs?: number | undefined | null): Promise<boolean>
 
 /** Tidies up after drafts whose process was killed, on a thread of its own. */
-export declare function recoverDrafts(): void
+export declare function tidyAfterStart(): void
 
 export interface RegisteredPreset {
   id: string

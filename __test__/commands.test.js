@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict'
-import { readdirSync } from 'node:fs'
+import { readdirSync, utimesSync } from 'node:fs'
+import { join } from 'node:path'
 import test from 'node:test'
-import { commitAll, startDesks, tabbit } from './support/index.js'
+import { commitAll, createHome, startDesks, tabbit, until, writeFiles } from './support/index.js'
 
 const FILES = {
   'fail.cjs': `console.log('\\x1b[31mnot ok\\x1b[0m', process.argv[2]); console.error('at src/b.js:2'); process.exit(3)`,
@@ -80,4 +81,14 @@ test('commands', async (t) => {
     assert.match(await use(tabbit({ commands: ['node fail.cjs'] })), /^Error: You have no bash or pwsh tool/)
     assert.equal(gateway.requests.length, 0)
   })
+})
+
+test('kept output that has expired is removed when DSH starts', async (t) => {
+  const home = await createHome(t)
+  const folder = join(home.env.DSH_TABBIT_BRAIN_STATE, 'command-output')
+  writeFiles(folder, { expired: 'a', fresh: 'b' })
+  utimesSync(join(folder, 'expired'), 0, 0)
+  await home.startWeb()
+  await until(() => readdirSync(folder).length < 2)
+  assert.deepEqual(readdirSync(folder), ['fresh'])
 })

@@ -23,7 +23,7 @@ export function install(row, config) {
   const booted = Promise.resolve(row.get('loader')?.await()).catch(() => {})
   // DSH disposes of its plugins before it exits, so no scope may own this listener. A reload replaces it.
   process.off('exit', tidyBeforeExit).on('exit', tidyBeforeExit)
-  booted.then(() => loadAddon().recoverDrafts())
+  booted.then(() => loadAddon().tidyAfterStart())
   const start = (/** @type {Dsh.Context} */ ctx) => {
     // One scope, so that a failure takes back whatever was registered before it.
     const scope = ctx.plugin((/** @type {Dsh.Context} */ ctx) => {

@@ -8,6 +8,46 @@ use std::time::Duration;
 
 use crate::{disk, paths};
 
+const DAY: Duration = Duration::from_hours(24);
+const MONTH: Duration = Duration::from_hours(30 * 24);
+
+/// Reports that are not yet in their parent's log.
+pub fn reports() -> Store {
+    Store::new("reports", 500, MONTH)
+}
+
+/// Background answers that were too long for a notice.
+pub fn long_answers() -> Store {
+    Store::new("answers", 20, MONTH)
+}
+
+/// The answers of unfinished splits, for as long as a daily quota takes to come back.
+pub fn split_answers() -> Store {
+    Store::new("split-answers", 1_000, DAY)
+}
+
+/// The output of a failed call's commands.
+pub fn kept_outputs() -> Store {
+    Store::new("command-output", 20, Duration::from_hours(1))
+}
+
+/// Marks the calls that failed a moment ago, and may be repeated with `split`.
+pub fn failed_calls() -> Store {
+    Store::new("failed-calls", 20, Duration::from_mins(10))
+}
+
+/// Marks the models whose text has had to be taken back. A pipe gets their answers only when whole.
+pub fn retractors() -> Store {
+    Store::new("retractors", 64, MONTH)
+}
+
+/// Removes what has expired, also from the stores that nothing is put in any more.
+pub fn prune_all() {
+    for store in [reports(), long_answers(), split_answers(), kept_outputs(), failed_calls(), retractors()] {
+        store.prune();
+    }
+}
+
 #[derive(Clone)]
 pub struct Store {
     pub folder: PathBuf,
@@ -17,7 +57,7 @@ pub struct Store {
 
 impl Store {
     /// A folder within the state folder. It is made by the first `put`.
-    pub fn new(name: &str, max_files: usize, max_age: Duration) -> Self {
+    fn new(name: &str, max_files: usize, max_age: Duration) -> Self {
         Self { folder: paths::state_dir().join(name), max_files, max_age }
     }
 
@@ -26,11 +66,7 @@ impl Store {
         disk::create_private(&self.folder)?;
         let path = self.folder.join(name);
         disk::write_whole(&path, text.as_bytes())?;
-        for (at, (age, name)) in self.by_age().into_iter().enumerate() {
-            if at >= self.max_files || age > self.max_age {
-                self.remove(&name);
-            }
-        }
+        self.prune();
         Ok(path)
     }
 
@@ -51,6 +87,14 @@ impl Store {
             .filter(|(age, _)| *age <= self.max_age)
             .map(|(_, name)| name)
             .collect()
+    }
+
+    fn prune(&self) {
+        for (at, (age, name)) in self.by_age().into_iter().enumerate() {
+            if at >= self.max_files || age > self.max_age {
+                self.remove(&name);
+            }
+        }
     }
 
     fn by_age(&self) -> Vec<(Duration, String)> {

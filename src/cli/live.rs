@@ -10,7 +10,7 @@ use tokio::time::sleep;
 
 use super::console::Console;
 use crate::fingerprint::fingerprint;
-use crate::store::Store;
+use crate::store::retractors;
 
 /// A pipe cannot take text back, so it gets none for this long after the first.
 const HOLD: Duration = Duration::from_secs(1);
@@ -22,11 +22,6 @@ pub struct LiveText<'a> {
     /// `None` once text goes straight out.
     held: Mutex<Option<String>>,
     begun: Notify,
-}
-
-/// The models whose text has had to be taken back. A pipe gets their answers only when whole.
-fn retractors() -> Store {
-    Store::new("retractors", 64, Duration::from_hours(24 * 30))
 }
 
 impl<'a> LiveText<'a> {

@@ -10,15 +10,19 @@ use crate::dsh::plugin::{self, PluginState};
 use crate::engine::draft;
 use crate::engine::route::GATEWAY_ADAPTER;
 use crate::preset::{Preset, PresetSources, Source};
+use crate::store;
 
 /// The gateway's name among DSH's model providers.
 #[napi]
 pub const ADAPTER_NAME: &str = GATEWAY_ADAPTER;
 
-/// Tidies up after drafts whose process was killed, on a thread of its own.
+/// Tidies up after drafts whose process was killed, and removes expired texts, on a thread of its own.
 #[napi(catch_unwind)]
-pub fn recover_drafts() {
-    std::thread::spawn(draft::recover);
+pub fn tidy_after_start() {
+    std::thread::spawn(|| {
+        draft::recover();
+        store::prune_all();
+    });
 }
 
 #[napi(catch_unwind)]

@@ -3,7 +3,6 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
@@ -12,10 +11,8 @@ use super::{Command, Registry, wording};
 use crate::engine::answer::Answer;
 use crate::failure::{Kind, Result};
 use crate::fingerprint::{fingerprint, random_id};
-use crate::store::Store;
+use crate::store::{self, Store};
 use crate::text::one_line;
-
-const MONTH: Duration = Duration::from_hours(30 * 24);
 
 pub struct Reports {
     /// Oldest first.
@@ -268,8 +265,8 @@ impl Default for Reports {
             spoken_for: HashMap::new(),
             woken_in_vain: HashSet::new(),
             changed: Arc::default(),
-            journal: Store::new("reports", 500, MONTH),
-            overflow: Store::new("answers", 20, MONTH),
+            journal: store::reports(),
+            overflow: store::long_answers(),
         }
     }
 }

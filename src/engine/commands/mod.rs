@@ -2,30 +2,18 @@
 
 mod transcript;
 
-use std::time::Duration;
-
 use super::shell::Tools;
 use crate::failure::{Failure, Kind, Result, blocking};
 use crate::fingerprint::fingerprint;
 use crate::material::{MAX_UNITS, Material, Workspace};
 use crate::secrets::Filter;
-use crate::store::Store;
+use crate::store::{failed_calls, kept_outputs};
 use crate::text::{one_line, units};
 use transcript::{has_lost_its_start, transcript};
 
 /// An entry of `files` that names kept output: `output-1a2b3c4d5e6f`, with any range, tail or search after it.
 const PREFIX: &str = "output-";
 const ID_LENGTH: usize = 12;
-
-/// The output of a call that failed.
-fn kept_outputs() -> Store {
-    Store::new("command-output", 20, Duration::from_hours(1))
-}
-
-/// Marks the calls that failed a moment ago, and may be repeated with `split`.
-fn failed_calls() -> Store {
-    Store::new("failed-calls", 20, Duration::from_mins(10))
-}
 
 /// How a call stands to `split`.
 #[derive(Clone, Copy, PartialEq, Eq)]

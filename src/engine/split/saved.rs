@@ -2,17 +2,13 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use super::Part;
 use crate::fingerprint::fingerprint;
-use crate::store::Store;
+use crate::store::{self, Store};
 
-const MAX_ANSWERS: usize = 1_000;
-/// Long enough for a daily quota to come back.
-const MAX_AGE: Duration = Duration::from_hours(24);
 const MAX_ANSWER_BYTES: usize = 100_000;
 
 pub struct SavedAnswers {
@@ -29,7 +25,7 @@ impl SavedAnswers {
     /// An answer is found again only for the same model, persona, workspace and message.
     pub fn new(model: String, persona: &str, workspace: &Path) -> Self {
         let context = format!("{persona}\0{}", workspace.display());
-        let store = Store::new("split-answers", MAX_ANSWERS, MAX_AGE);
+        let store = store::split_answers();
         Self { store, model, context, reused: Mutex::default(), written: Mutex::default() }
     }
 
