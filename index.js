@@ -15,12 +15,12 @@ export const inject = []
 export async function apply(ctx, config = {}) {
   try {
     loadAddon()
+    // Projects that only want the two functions below never load the rest.
+    const { install } = await import('./host/bundle.js')
+    install(ctx, config)
   } catch (error) {
-    return console.error(/** @type {Error} */ (error).message)
+    console.error(/** @type {Error} */ (error).message)
   }
-  // Projects that only want the two functions below never load the rest.
-  const { install } = await import('./host/bundle.js')
-  install(ctx, config)
 }
 
 export const ensureGateway = async (settings = {}) => loadAddon().ensureGateway(plain(settings))

@@ -61,6 +61,7 @@ export declare class Registry {
   childIdle(child: string, inbox: Array<string>): Array<Command>
   cancel(delegation: string): Array<Command>
   disposed(agent: string): Array<Command>
+  close(): Array<Command>
   settled(child: string, message: string): Array<Command>
   jobRead(job: string): void
   logged(notice: string): void
@@ -256,9 +257,6 @@ export interface ParentPort {
 
 export declare function pingGateway(url: string, timeoutMs?: number | undefined | null): Promise<boolean>
 
-/** Tidies up after drafts whose process was killed, on a thread of its own. */
-export declare function tidyAfterStart(): void
-
 export interface RegisteredPreset {
   id: string
   name?: string
@@ -313,6 +311,9 @@ export interface StoredChild {
   lastRoute?: AgentOptions
   lastPersona?: string
 }
+
+/** Tidies up after drafts whose process was killed, and removes expired texts, on a thread of its own. */
+export declare function tidyAfterStart(): void
 
 export declare function tidyBeforeExit(): void
 

@@ -14,6 +14,7 @@ import {
   personaRow,
   say,
   stockRow,
+  until,
   writeFiles,
 } from './support/index.js'
 
@@ -50,7 +51,7 @@ for (const signal of ['SIGKILL', 'SIGTERM']) {
     for (const label of ['Read the log', 'Write the file'])
       assert.match(
         told,
-        new RegExp(`\\(${label}\\) was interrupted when DSH stopped\\.\n.*make the same call again`),
+        new RegExp(`\\(${label}\\) was interrupted by a restart\\.\n.*make the same call again`),
       )
     assert.match(parent.requests.at(-1).last, /Resumed\./)
     assertClean(gateway.requests.at(-1), ['Plan.', '[That request failed.]', 'Continue'])
@@ -61,6 +62,33 @@ for (const signal of ['SIGKILL', 'SIGTERM']) {
     assert.equal(parent.requests.at(-1).text.match(/To resume it/g).length, 3)
   })
 }
+
+test('a reload of the plugin ends the waiting call, and the parent is told what was interrupted', async (t) => {
+  const script = [
+    [
+      inBackground('Plan.', { description: 'Plan the work' }),
+      inBackground('Write.', { description: 'Write the file', write_to: ['new.txt'] }),
+    ],
+    inForeground('Think.'),
+  ]
+  const home = await createHome(t, { script, answer: () => {} })
+  const { gateway, parent } = home
+  const session = await (await home.startWeb()).createSession()
+  await session.prompt()
+  await gateway.request(2)
+  writeFiles(home.path, { 'cordis.patch.yml': [{ id: 'tabbit-brain', config: { maxConcurrency: 5 } }] })
+
+  await parent.heard('DSH unloaded the plugin before the child had answered')
+  await until(() => gateway.requests.every(({ isClosed }) => isClosed), 'the requests to be closed')
+  await session.idle()
+  gateway.answer = 'Reloaded.'
+  parent.script.push(inForeground('Think again.'))
+  await session.ask()
+  const { text, last } = parent.requests.at(-1)
+  assert.match(last, /Reloaded\./)
+  for (const label of ['Plan the work', 'Write the file'])
+    assert.match(text, new RegExp(`\\(${label}\\) was interrupted by a restart`))
+})
 
 test('a child that release 0.1.0 stored takes a follow-up, and new notices survive DSH’s upgrade', async (t) => {
   const home = await createHome(t, { answer: 'The second answer.' })

@@ -53,6 +53,10 @@ export class Core {
         if (agent) carryOut(agent, command)
       } catch (error) {
         this.#ctx.logger.warn(error)
+        if (command.type !== 'wake') continue
+        // It will not go idle again by itself, which is when its messages are failed.
+        this.registry.failed(command.agent, String(error))
+        this.carryOut(this.registry.childIdle(command.agent, []))
       }
     }
   }

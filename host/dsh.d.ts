@@ -22,6 +22,7 @@ declare namespace Dsh {
   interface Services {
     agents: {
       get(id: string): Agent | undefined
+      list?(): Agent[]
       create(options: {
         setup(ctx: Context, agent?: Agent): Promise<void>
         [key: string]: unknown

@@ -65,6 +65,7 @@ function register(ctx, plugin, booted) {
   /** @type {Dsh.Context['tabbitBrain']} */
   const service = { mountTool: (scope, row) => mountTool(scope, core, row) }
   ctx.provide('tabbitBrain', service)
+  ctx.effect(() => () => core.carryOut(core.registry.close()))
   booted
     .then(() => core.refresh())
     .then(

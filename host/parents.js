@@ -13,9 +13,13 @@ export function followParents(ctx, core) {
   onJobRead(ctx, (job) => registry.jobRead(job))
   ctx.on('agent/disposed', ({ agent }) => core.carryOut(registry.disposed(agent.id)))
 
-  ctx.on('agent/created', ({ agent }) => {
+  /** @param {Dsh.Agent} agent */
+  function resume(agent) {
     if (agent.session.requestHeader()) core.carryOut(registry.parentResumed(agent.id, inboxIds(agent)))
-  })
+  }
+  ctx.on('agent/created', ({ agent }) => resume(agent))
+  // Agents outlive a reload of the plugin.
+  ctx.agents.list?.().forEach(resume)
 
   ctx.on('agent/inbox/inserted', ({ message: { id, source } }) => {
     if (source.kind === 'subagent-settled') core.carryOut(registry.settled(source.senderSessionId ?? '', id))

@@ -1,5 +1,7 @@
 //! Measuring text and wording figures.
 
+use std::ops::Range;
+
 use once_cell::sync::Lazy;
 use regex::Regex;
 use thousands::Separable;
@@ -37,6 +39,17 @@ pub fn quote(words: &str) -> String {
         Regex::new(r"(?i-u)(<)(\s*/\s*answer\s*>)|(\[\s*tabbit\s*)(:)").expect("the pattern is valid")
     });
     format!("<answer>\n{}\n</answer>", OURS.replace_all(words, r"$1$3\$2$4"))
+}
+
+/// `text` with our own `words` in place of `gap`. Frames that [`quote`] made are closed before them and opened after.
+pub fn cut_quoted(text: &str, gap: Range<usize>, words: &str) -> String {
+    let is_quoted = |at: usize| {
+        let opened = text.match_indices("<answer>").map(|(start, _)| start).take_while(|start| *start < at);
+        opened.last() > text[..at].rfind("</answer>")
+    };
+    let close = if is_quoted(gap.start) { "\n</answer>" } else { "" };
+    let open = if is_quoted(gap.end) { "<answer>\n" } else { "" };
+    format!("{}{close}\n{words}\n{open}{}", &text[..gap.start], &text[gap.end..])
 }
 
 /// For a pattern that is written in the source.

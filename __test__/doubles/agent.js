@@ -176,6 +176,7 @@ export function agents(has, disk, loopContext) {
   const live = new Map()
   return {
     get: (id) => live.get(id),
+    list: () => [...live.values()],
 
     async create({ sessionId, meta, agentOptions, setup }) {
       if (!disk.has(sessionId)) disk.set(sessionId, { header: { id: sessionId, ...meta }, events: [] })

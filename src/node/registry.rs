@@ -124,6 +124,11 @@ impl Registry {
     }
 
     #[napi(catch_unwind)]
+    pub fn close(&self) -> Vec<Command> {
+        self.after(registry::Registry::close)
+    }
+
+    #[napi(catch_unwind)]
     pub fn settled(&self, child: String, message: String) -> Vec<Command> {
         self.after(|registry| registry.settled(&child, &message))
     }

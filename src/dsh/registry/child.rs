@@ -140,9 +140,8 @@ impl Registry {
     pub fn child_idle(&self, id: &str, inbox: &[String]) {
         let mut state = self.0.lock();
         let Some(child) = state.children.get_mut(id) else { return };
-        let cause = child.obstacle.take().unwrap_or_else(|| {
-            Failure::new(Kind::Host, "DSH or one of its hooks dropped the message.").help("Send it again.")
-        });
+        let dropped = || Failure::new(Kind::Host, "DSH or one of its hooks dropped the message.");
+        let cause = child.obstacle.take().unwrap_or_else(dropped);
         let goes_on: &[String] = if child.is_stuck { &[] } else { inbox };
         state.fail_all_but(id, goes_on, &cause);
 
@@ -194,8 +193,8 @@ impl State {
         }
     }
 
-    pub(super) fn remove_child(&mut self, id: &str) {
-        self.fail_all_but(id, &[], &Failure::cancelled());
+    pub(super) fn remove_child(&mut self, id: &str, cause: &Failure) {
+        self.fail_all_but(id, &[], cause);
         self.children.remove(id);
     }
 
@@ -213,7 +212,7 @@ impl State {
             self.conclude(id, turn, Err(failure));
         }
         for (_, delegation) in lost {
-            self.finish(delegation, Err(cause.clone()));
+            self.finish(delegation, Err(cause.clone().help("The child never saw it. Send it again.")));
         }
     }
 

@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
 
 pub use self::child::Admission;
 use self::child::Child;
@@ -44,6 +45,7 @@ struct State {
     /// Newest first.
     recent: VecDeque<TurnRecord>,
     commands: Vec<Command>,
+    closed: CancellationToken,
 }
 
 /// What the host must do to DSH.
@@ -129,8 +131,28 @@ impl Registry {
     /// DSH has disposed of an agent, which may be a child of ours or a parent.
     pub fn disposed(&self, agent: &str) {
         let mut state = self.0.lock();
-        state.remove_child(agent);
+        state.remove_child(agent, &Failure::cancelled());
         state.reports.forget_parent(agent);
+    }
+
+    /// The plugin is being unloaded, and will hear of no more turns. Each caller is failed. What parents are owed
+    /// stays on disk as it is, for the next start to report.
+    pub fn close(&self) {
+        let mut state = self.0.lock();
+        state.closed.cancel();
+        state.reports.forget_all();
+        for (_, (_, unsent)) in std::mem::take(&mut state.sending) {
+            state.finish(unsent, Err(unloaded()));
+        }
+        for agent in state.children.keys().cloned().collect::<Vec<_>>() {
+            state.remove_child(&agent, &unloaded());
+            state.commands.push(Command::Interrupt { agent });
+        }
+    }
+
+    /// A new token that [`Self::close`] cancels.
+    pub fn until_closed(&self) -> CancellationToken {
+        self.0.lock().closed.child_token()
     }
 
     pub fn take_commands(&self) -> Vec<Command> {
@@ -192,4 +214,8 @@ impl Drop for Sending {
 
 pub fn not_isolated() -> Failure {
     Failure::new(Kind::Host, "DSH did not let the plugin isolate the child.").help("Update dsh-tabbit-brain.")
+}
+
+pub fn unloaded() -> Failure {
+    Failure::new(Kind::Host, "DSH unloaded the plugin before the child had answered.").help("Call again.")
 }

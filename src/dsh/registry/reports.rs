@@ -21,6 +21,8 @@ pub struct Reports {
     spoken_for: HashMap<String, String>,
     /// Parents that DSH may have woken for a notice that we then withdrew.
     woken_in_vain: HashSet<String>,
+    /// The file of each killed job's report, until it is known that the parent killed it.
+    killed: HashMap<String, String>,
     changed: Arc<Notify>,
     pub(super) journal: Store,
     /// Reports that are too long to post whole.
@@ -80,7 +82,7 @@ impl Registry {
         let Some(at) = reports.position_of_job(job) else { return };
         match output {
             Some(output) => reports.advance(at, Stage::Unread(reports.word(at, "has finished", output))),
-            None => drop(reports.open.remove(at)),
+            None => drop(reports.killed.insert(job.into(), reports.open.remove(at).file_name())),
         }
         reports.changed.notify_waiters();
     }
@@ -90,6 +92,8 @@ impl Registry {
         let reports = &mut self.0.lock().reports;
         if let Some(at) = reports.position_of_job(job) {
             reports.close(at);
+        } else if let Some(file) = reports.killed.remove(job) {
+            reports.journal.remove(&file);
         }
     }
 
@@ -204,6 +208,11 @@ impl Reports {
         self.woken_in_vain.remove(parent);
     }
 
+    pub(super) fn forget_all(&mut self) {
+        self.open.clear();
+        self.changed.notify_waiters();
+    }
+
     fn recover(&mut self, parent: &str) {
         let names = self.journal.names();
         let stored = names.iter().filter(|name| name.starts_with(&fingerprint(parent)));
@@ -264,6 +273,7 @@ impl Default for Reports {
             open: Vec::new(),
             spoken_for: HashMap::new(),
             woken_in_vain: HashSet::new(),
+            killed: HashMap::new(),
             changed: Arc::default(),
             journal: store::reports(),
             overflow: store::long_answers(),

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use super::reports::Work;
 use crate::engine::answer::Answer;
 use crate::failure::{Kind, Result};
-use crate::text::{figure, quote};
+use crate::text::{cut_quoted, figure, quote};
 
 /// DSH's own cap on a tool's result.
 const MAX_BYTES: usize = 50_000;
@@ -29,7 +29,8 @@ pub fn turn(outcome: &Result<Answer>) -> (&'static str, String) {
     match outcome {
         Ok(answer) => ("finished", format!("{}\n\n{}", quote(&answer.text), answer.receipt)),
         Err(failure) if failure.kind == Kind::Cancelled => {
-            ("was stopped before it finished", format!("Error: {}", failure.clone().help(RESUME)))
+            let help = if failure.help.is_empty() { RESUME } else { &failure.help };
+            ("was stopped before it finished", format!("Error: {}", failure.clone().help(help)))
         }
         Err(failure) => ("failed before it finished", format!("Error: {failure}")),
     }
@@ -40,7 +41,7 @@ pub fn interrupted(work: &Work, label: &str) -> String {
         Work::Child(_) => RESUME,
         Work::Job(_) => "The job is gone. To resume it, make the same call again.",
     };
-    format!("{}\n{advice}", heading(work, label, "was interrupted when DSH stopped"))
+    format!("{}\n{advice}", heading(work, label, "was interrupted by a restart"))
 }
 
 /// The start and the end of a text that is too long, once `save` has kept all of it.
@@ -53,7 +54,7 @@ pub fn capped(text: &str, save: impl FnOnce() -> io::Result<PathBuf>) -> Cow<'_,
     let (end, resume) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
     let (left_out, file) = (figure(resume - end), file.display());
     let gap = format!("[tabbit: {left_out} bytes are left out here. The whole text is saved as {file}]");
-    format!("{}\n{gap}\n{}", &text[..end], &text[resume..]).into()
+    cut_quoted(text, end..resume, &gap).into()
 }
 
 pub fn line(work: &Work, label: &str, status: &str) -> String {

@@ -8,7 +8,8 @@ use tokio_util::sync::CancellationToken;
 use super::parent::{ChildRequest, JobStatus};
 use super::{Call, Done, Outcome, schema};
 use crate::dsh::history::Ending;
-use crate::failure::{Result, spawned};
+use crate::dsh::registry::unloaded;
+use crate::failure::{Failure, Result, spawned};
 
 impl Call {
     pub(super) async fn perform<F>(
@@ -19,6 +20,9 @@ impl Call {
     where
         F: Future<Output = Result<Done>> + Send + 'static,
     {
+        if cancel.is_cancelled() {
+            return Err(Failure::cancelled());
+        }
         let call = Arc::new(self);
         // An agent that cannot have a job, or not one more, is better served late than not at all.
         let opened = if call.in_background { call.parent.open_job(&call.label).await.ok() } else { None };
@@ -26,7 +30,7 @@ impl Call {
             return spawned(work(call, cancel.clone())).await.map(Outcome::from);
         };
         call.plugin.registry.job_started(&call.caller.id, &job_id, &call.label);
-        let killed = CancellationToken::new();
+        let killed = call.plugin.registry.until_closed();
         let work = spawned(work(Arc::clone(&call), killed.clone()));
         tokio::spawn(call.supervise(job_id.clone(), work, killed));
         Ok(Outcome::Background { job_id })
@@ -37,6 +41,9 @@ impl Call {
         request: &ChildRequest,
         cancel: &CancellationToken,
     ) -> Result<(String, Ending)> {
+        if self.plugin.registry.until_closed().is_cancelled() {
+            return Err(unloaded());
+        }
         self.plugin.slots.run(&self.caller.id, || self.parent.run_child(request, cancel), cancel).await
     }
 

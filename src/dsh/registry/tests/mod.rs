@@ -162,8 +162,8 @@ fn a_restart_names_what_was_interrupted_and_keeps_what_was_unread() {
     let mut headings: Vec<_> = host.log.iter().map(|notice| notice.text.lines().next().unwrap()).collect();
     headings.sort_unstable();
     let expected = [
-        "Background subagent first (<m0>) was interrupted when DSH stopped.",
-        "Job job-1 (Split) was interrupted when DSH stopped.",
+        "Background subagent first (<m0>) was interrupted by a restart.",
+        "Job job-1 (Split) was interrupted by a restart.",
         "Job job-2 (Draft) has finished.",
     ];
     assert_eq!(headings, expected);
@@ -178,6 +178,30 @@ fn only_a_main_agent_with_a_page_may_stop_while_work_is_running() {
     let on_page = ParentFacts { has_page: true, ..HEADLESS };
     let all = [HEADLESS, on_page, ParentFacts { is_subagent: true, ..on_page }];
     assert_eq!(all.map(|facts| may_stop(&host, facts)), [false, true, false]);
+}
+
+#[test]
+fn a_capped_report_keeps_each_answer_in_its_own_frame() {
+    let mut host = FakeHost::new();
+    let output = ["a", "b"].map(|model| format!("{model}:\n{}", crate::text::quote(&model.repeat(30_000))));
+    host.registry.job_started(PARENT, "job", "Two models");
+    host.registry.job_ended("job", Some(&output.join("\n\n")));
+    host.tell(|registry| registry.stopping(PARENT));
+    let report = &host.inbox[0].text;
+    assert!(report.contains("a\n</answer>\n[tabbit: ") && report.contains("]\n<answer>\nb"));
+}
+
+#[test]
+fn a_job_that_the_parent_killed_is_not_reported_after_a_restart() {
+    let mut host = FakeHost::new();
+    for job in ["killed", "shut down"] {
+        host.registry.job_started(PARENT, job, job);
+        host.registry.job_ended(job, None);
+    }
+    host.registry.job_read("killed");
+    host.tell(|registry| registry.parent_resumed(PARENT, &[]));
+    let told: Vec<_> = host.inbox.iter().map(|notice| notice.text.split(" (").next().unwrap()).collect();
+    assert_eq!(told, ["Job shut down"]);
 }
 
 #[test]
