@@ -70,6 +70,13 @@ test('edits in the web UI', async (t) => {
     assert.equal(read('a.js'), `${step(0).trim()}\n`)
   })
 
+  await t.test('code that holds a reasoning mark is not taken for reasoning', async () => {
+    const line = String.raw`  print("\n</think>\n")`
+    const { use, read } = await desk({ files: { 'a.js': SMALL }, answer: edit('  const next = x + 3', line) })
+    assert.match(await use(draft()), /^Landed/)
+    assert.ok(read('a.js').includes(line))
+  })
+
   await t.test('a list in one string names its files', async () => {
     const { use, read } = await desk({ answer: `${fenced('// a.json\n[]')}\n${fenced('### b.js\nrun()')}` })
     assert.match(await use(draft({ write_to: '`a.json`, `b.js`' })), /^Landed 2 files/)

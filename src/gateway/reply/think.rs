@@ -136,16 +136,18 @@ pub fn split_at_lone_mark(text: &str) -> Option<(&str, &str)> {
     MARKS.iter().filter(|(_, close)| !close.is_empty()).find_map(|&(open, close)| {
         let opened = text.trim_start().strip_prefix(open);
         let text = opened.unwrap_or(text);
-        let mut fences = 0;
+        let (mut fences, mut edit_marks) = (0, 0);
         let mut scanned = 0;
         for (at, _) in text.match_indices(close) {
             let (thought, answer) = (&text[..at], &text[at + close.len()..]);
             let passed = &text[mem::replace(&mut scanned, at)..at];
             fences += passed.matches("```").count();
+            // A SEARCH/REPLACE block is code too, with or without a fence.
+            edit_marks += passed.matches("<<< SEARCH").count() + passed.matches(">>> REPLACE").count();
             if passed.contains(open) {
                 return None;
             }
-            if fences % 2 == 0 && is_boundary(thought, answer, opened.is_some()) {
+            if fences % 2 == 0 && edit_marks % 2 == 0 && is_boundary(thought, answer, opened.is_some()) {
                 return Some((thought, answer.trim_start_matches(' ').trim_start_matches(['\r', '\n'])));
             }
         }
