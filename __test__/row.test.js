@@ -79,7 +79,7 @@ test('the tool row on other providers', async (t) => {
       )
       assert.equal(child.body.model, 'deepseek-v4-pro')
       assert.ok(child.system.includes('Keep {{x}} and {{model}} as they are.'))
-      assert.ok(child.text.includes(`${TASK}\n\n### a.txt\n\`\`\`\nAttached.\n\`\`\``))
+      assert.ok(child.text.includes(`${TASK}\n\n### a.txt\n\`\`\`\n1|Attached.\n\`\`\``))
       assert.deepEqual(child.tools.toSorted(), ['grep', 'read'])
       assert.equal(result, 'The result.\n\n[1 file attached]')
     })
