@@ -8,6 +8,9 @@ use thousands::Separable;
 
 /// Length in UTF-16 units, which is how the JavaScript gateways count characters.
 pub fn units(text: &str) -> usize {
+    if text.is_ascii() {
+        return text.len();
+    }
     // Each character has one leading byte, and those of four bytes take two units.
     text.bytes().map(|byte| usize::from(byte & 0xC0 != 0x80) + usize::from(byte >= 0xF0)).sum()
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use memchr::memchr_iter;
 use once_cell::sync::Lazy;
 use regex::Regex;
 
@@ -42,8 +43,7 @@ impl Attachment {
 
     pub(super) fn frame(&self, numbered: bool) -> String {
         let text = if numbered { Cow::Owned(self.with_numbers()) } else { Cow::Borrowed(&self.text) };
-        let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-        let fence = "`".repeat(fence_length(longest_run));
+        let fence = "`".repeat(fence_length(longest_run(text.as_bytes())));
         let line_end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
         format!("\n\n### {}\n{fence}\n{text}{line_end}{fence}", self.title())
     }
@@ -55,6 +55,11 @@ impl Attachment {
         }
         numbered
     }
+}
+
+fn longest_run(text: &[u8]) -> usize {
+    let starts = memchr_iter(b'`', text).filter(|&at| !text[..at].ends_with(b"`"));
+    starts.map(|at| text[at..].iter().take_while(|&&byte| byte == b'`').count()).max().unwrap_or(0)
 }
 
 /// The backticks needed to fence a text that holds this many in a row.

@@ -5,6 +5,8 @@
 
 use std::mem;
 
+use memchr::memmem;
+
 use super::Delta;
 
 const HARMONY_FINAL: &str = "<|channel|>final<|message|>";
@@ -138,7 +140,7 @@ pub fn split_at_lone_mark(text: &str) -> Option<(&str, &str)> {
         let text = opened.unwrap_or(text);
         let (mut fences, mut edit_marks) = (0, 0);
         let mut scanned = 0;
-        for (at, _) in text.match_indices(close) {
+        for at in memmem::find_iter(text.as_bytes(), close) {
             let (thought, answer) = (&text[..at], &text[at + close.len()..]);
             let passed = &text[mem::replace(&mut scanned, at)..at];
             fences += passed.matches("```").count();
