@@ -60,7 +60,7 @@ export default async function (t) {
     })
   }
 
-  gateway.answer = stream(['No findings.'])
-  const splitting = (file) => node([program, 'ask', 'Review.', '--split', '--file', file], /No findings/)
+  gateway.answer = stream(['One finding.'])
+  const splitting = (file) => node([program, 'ask', 'Review.', '--split', '--file', file], /One finding/)
   growth('`ask --split`, 1,000,000 characters', await medians(9, ['small.js', 'large.js'].map(splitting)))
 }

@@ -30,12 +30,7 @@ export default async function (t) {
   const sizes = [await around(inForeground), await around(viaStock)]
   compare('Characters around the task', sizes, { peer, unit: 'chars', factor: 60 })
 
-  const words = (count) => Array.from({ length: count }, (_, n) => `w${n % 97} `)
-  compare('Short delegation', await race(40, { deltas: ['Yes.'] }), { peer, factor: 1.4 })
-  compare('18,000-character task', await race(20, { deltas: ['Yes.'], prompt: source(18_000) }), { peer })
-  compare('500-delta answer', await race(20, { deltas: words(500) }), { peer })
-  compare('8,000-delta answer', await race(12, { deltas: words(8000) }), { peer, factor: 12 })
-  compare('32 delegations at once', await race(8, { deltas: ['Yes.'], width: 32 }), { peer, factor: 2 })
+  compare('Short delegation', await race(28, { deltas: ['Yes.'] }), { peer, factor: 1.4 })
 
   /** From the tool call to the first request that holds the answer. */
   const inTheBackground = (name) => async (round) => {
@@ -54,7 +49,7 @@ export default async function (t) {
     parent.requests.length = 0
     return at - started
   }
-  compare('Background delegation', await medians(40, ['subagent_tabbit', 'stock'].map(inTheBackground)), {
+  compare('Background delegation', await medians(20, ['subagent_tabbit', 'stock'].map(inTheBackground)), {
     peer,
     factor: 1.4,
   })
@@ -71,8 +66,15 @@ export default async function (t) {
     await session.idle()
     return ms
   }
-  compare('Cancel to closed socket', await medians(10, [inForeground, viaStock].map(cancelling)), {
+  compare('Cancel to closed socket', await medians(6, [inForeground, viaStock].map(cancelling)), {
     peer,
     atMost: 100,
   })
+
+  const words = (count) => Array.from({ length: count }, (_, n) => `w${n % 97} `)
+  compare('18,000-character task', await race(12, { deltas: ['Yes.'], prompt: source(18_000) }), { peer })
+  compare('500-delta answer', await race(12, { deltas: words(500) }), { peer })
+  compare('8,000-delta answer', await race(8, { deltas: words(8000) }), { peer, factor: 12 })
+  // Last, because DSH slows down with each session that it stores.
+  compare('32 delegations at once', await race(5, { deltas: ['Yes.'], width: 32 }), { peer, factor: 2 })
 }

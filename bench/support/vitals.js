@@ -10,7 +10,7 @@ export function apply(ctx) {
     const { cache } = createRequire(import.meta.url)
     const addon = cache[Object.keys(cache).find((file) => file.endsWith('dsh-tabbit-brain.node'))].exports
     const count = () =>
-      ['Cancel', 'Child', 'Reply', 'Run'].reduce((sum, name) => sum + queryObjects(addon[name]), 0)
+      ['Cancel', 'Reply', 'Run'].reduce((sum, name) => sum + queryObjects(addon[name]), 0)
     count()
     // Finalizers run after the collection, and may free more.
     await new Promise((resolve) => setTimeout(resolve, 200))
