@@ -9,8 +9,7 @@ export function apply(ctx) {
   async function handler() {
     const { cache } = createRequire(import.meta.url)
     const addon = cache[Object.keys(cache).find((file) => file.endsWith('dsh-tabbit-brain.node'))].exports
-    const count = () =>
-      ['Cancel', 'Reply', 'Run'].reduce((sum, name) => sum + queryObjects(addon[name]), 0)
+    const count = () => ['Cancel', 'Reply', 'Run'].reduce((sum, name) => sum + queryObjects(addon[name]), 0)
     count()
     // Finalizers run after the collection, and may free more.
     await new Promise((resolve) => setTimeout(resolve, 200))
