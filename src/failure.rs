@@ -90,6 +90,11 @@ impl Failure {
         Self { help: help.into(), ..self }
     }
 
+    /// Advice that is known where the failure arose is better than this.
+    pub fn or_help(self, help: &str) -> Self {
+        if self.help.is_empty() { self.help(help) } else { self }
+    }
+
     pub fn partial(self, partial: impl Into<String>) -> Self {
         Self { partial: partial.into(), ..self }
     }

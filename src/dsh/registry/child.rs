@@ -212,7 +212,7 @@ impl State {
             self.conclude(id, turn, Err(failure));
         }
         for (_, delegation) in lost {
-            self.finish(delegation, Err(cause.clone().help("The child never saw it. Send it again.")));
+            self.finish(delegation, Err(cause.clone().or_help("The child never saw it. Send it again.")));
         }
     }
 

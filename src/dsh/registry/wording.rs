@@ -29,8 +29,7 @@ pub fn turn(outcome: &Result<Answer>) -> (&'static str, String) {
     match outcome {
         Ok(answer) => ("finished", format!("{}\n\n{}", quote(&answer.text), answer.receipt)),
         Err(failure) if failure.kind == Kind::Cancelled => {
-            let help = if failure.help.is_empty() { RESUME } else { &failure.help };
-            ("was stopped before it finished", format!("Error: {}", failure.clone().help(help)))
+            ("was stopped before it finished", format!("Error: {}", failure.clone().or_help(RESUME)))
         }
         Err(failure) => ("failed before it finished", format!("Error: {failure}")),
     }
