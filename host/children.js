@@ -4,6 +4,7 @@ import { eventsOf, lastPersona, workspaceOf } from './compat.js'
 import { sending } from './core.js'
 import { isolate } from './isolate.js'
 import { attachmentsOf, blocks, childMessage, inboxIds, lastReply, logEntries } from './messages.js'
+import { messageOf } from './port.js'
 
 /**
  * @param {Dsh.Context} ctx
@@ -69,8 +70,7 @@ export function followChildren(ctx, core) {
   })
 
   ctx.on('agent/error', ({ agent, error }) => {
-    if (children.has(agent.session))
-      registry.failed(agent.id, error instanceof Error ? error.message : String(error))
+    if (children.has(agent.session)) registry.failed(agent.id, messageOf(error))
   })
 
   ctx.on('session/event', (session, { type, data }) => {

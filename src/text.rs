@@ -38,9 +38,7 @@ pub fn one_line(text: &str, max_chars: usize) -> String {
 /// A model's words in a frame that they cannot close, so that none can pass for ours. Within it, what would read
 /// as the frame or as a receipt gets a backslash.
 pub fn quote(words: &str) -> String {
-    static OURS: Lazy<Regex> = Lazy::new(|| {
-        Regex::new(r"(?i-u)(<)(\s*/\s*answer\s*>)|(\[\s*tabbit\s*)(:)").expect("the pattern is valid")
-    });
+    static OURS: Lazy<Regex> = Lazy::new(|| regex(r"(?i-u)(<)(\s*/\s*answer\s*>)|(\[\s*tabbit\s*)(:)"));
     format!("<answer>\n{}\n</answer>", OURS.replace_all(words, r"$1$3\$2$4"))
 }
 

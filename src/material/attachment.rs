@@ -8,6 +8,7 @@ use once_cell::sync::Lazy;
 use regex::Regex;
 
 use super::Lines;
+use crate::text::regex;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Attachment {
@@ -82,8 +83,7 @@ pub struct Frame<'a> {
 
 /// Finds the attachments of a message again, for one that comes back from a conversation's log.
 pub fn frames(message: &str) -> Vec<Frame<'_>> {
-    static OPENING: Lazy<Regex> =
-        Lazy::new(|| Regex::new("\n\n### ([^\n]+)(\n```+)\n").expect("the pattern is valid"));
+    static OPENING: Lazy<Regex> = Lazy::new(|| regex("\n\n### ([^\n]+)(\n```+)\n"));
     let mut frames = Vec::new();
     let mut from = 0;
     while let Some(opening) = OPENING.captures_at(message, from) {

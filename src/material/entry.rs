@@ -5,12 +5,13 @@ use regex::{Regex, RegexBuilder};
 
 use super::Lines;
 use crate::failure::{Failure, Kind, Result};
+use crate::text::regex;
 
 /// `:10`, `:10-`, `:10-80`, `#L10-L80`, and a compiler's `:10:5`.
 static RANGE: Lazy<Regex> = Lazy::new(|| {
     let pattern =
         r"^(?<path>.+?)[:#]L?(?<first>[0-9]+)(?::[0-9]+|(?<dash> ?(?:-|–|\.\.) ?)L?(?<last>[0-9]+)?)?$";
-    Regex::new(pattern).expect("the pattern is valid")
+    regex(pattern)
 });
 
 #[derive(Debug)]

@@ -11,6 +11,7 @@ use serde_json::{Map, Value, json};
 use serde_saphyr::{NonFiniteFloatPolicy, Tagged};
 
 use crate::failure::{Failure, Kind, Result};
+use crate::text::regex;
 
 /// A `!!js` expression becomes a map with this one key.
 const CODE: &str = "!!js";
@@ -19,7 +20,7 @@ const CODE: &str = "!!js";
 static VARIABLE: Lazy<Regex> = Lazy::new(|| {
     let pattern =
         r#"^process\.env\.(?<name>\w+)(?:\s*(?:\?\?|(?<or>\|\|))\s*['"](?<fallback>[^'"\\]*)['"])?$"#;
-    Regex::new(pattern).expect("the pattern is valid")
+    regex(pattern)
 });
 
 /// A missing file is an empty one.

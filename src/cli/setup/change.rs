@@ -1,6 +1,6 @@
 //! One file's change: shown first, then made whole or not at all.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::thread::sleep;
@@ -10,9 +10,9 @@ use anstyle::{AnsiColor, Style};
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::cli::home::yaml;
-use crate::diff;
 use crate::doctor::printable;
 use crate::failure::{Failure, Kind, Result};
+use crate::{diff, disk};
 
 /// As long as DSH itself waits.
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
@@ -60,7 +60,8 @@ impl Change {
             Failure::new(Kind::Host, format!("{} was not written: {error}.", self.file.display()))
                 .help("Check the permissions of the file and its folder.")
         };
-        private_folders().create(self.file.parent().unwrap_or(&self.file)).map_err(unwritten)?;
+        // DSH keeps its home from other users.
+        disk::create_private(self.file.parent().unwrap_or(&self.file)).map_err(unwritten)?;
         let lock = self.file.with_added_extension("lock");
         let Some(_held) = take(&lock).map_err(unwritten)? else {
             return Err(Failure::new(Kind::Host, format!("{} is locked by DSH.", self.file.display()))
@@ -103,13 +104,4 @@ fn replace(file: &Path, text: &str) -> io::Result<()> {
     }
     fresh.as_file().sync_all()?;
     Ok(fresh.persist(file).map(drop)?)
-}
-
-/// DSH keeps its home from other users.
-fn private_folders() -> fs::DirBuilder {
-    let mut folders = fs::DirBuilder::new();
-    folders.recursive(true);
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-    folders
 }

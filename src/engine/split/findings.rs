@@ -6,7 +6,7 @@ use regex::Regex;
 use super::Part;
 use crate::engine::shell::output::head;
 use crate::material::Attachment;
-use crate::text::units;
+use crate::text::{regex, units};
 
 /// What a part is asked to reply when it has nothing to say.
 pub const NOTHING: &str = "NOTHING RELEVANT";
@@ -20,7 +20,7 @@ static SAYS_NOTHING: Lazy<Regex> = Lazy::new(|| {
         (?:[\s_](?:here|is|was|relevant|found|in|this|part|to|the|task|report|say|code|content|information|findings))*
         | (?:本部分|此部分|这部分)?(?:没有|无)相关(?:的)?(?:内容|信息|代码)
     )[\s*`_\x22'.!。]*$";
-    Regex::new(pattern).expect("the pattern is valid")
+    regex(pattern)
 });
 
 /// `None` if the part had nothing to say.

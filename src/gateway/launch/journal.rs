@@ -1,7 +1,7 @@
 //! What all of a user's processes know about the launches for one port: a lock, and a file of events.
 
 use std::ffi::OsString;
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use crate::address::Address;
-use crate::paths;
+use crate::{disk, paths};
 
 pub struct Journal(PathBuf);
 
@@ -66,11 +66,8 @@ impl Journal {
 
     /// The system releases the lock when its holder ends, however that happens.
     pub fn try_lock(&self) -> io::Result<Option<File>> {
-        let mut folder = DirBuilder::new();
         // A gateway's log can hold prompts.
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&self.0)?;
+        disk::create_private(&self.0)?;
         let lock = File::options().write(true).create(true).truncate(false).open(self.0.join("lock"))?;
         match lock.try_lock() {
             Ok(()) => Ok(Some(lock)),

@@ -5,10 +5,12 @@ use std::collections::HashMap;
 use once_cell::sync::Lazy;
 use regex::Regex;
 
+use crate::text::regex;
+
 /// `src/a.js:12`, `File "C:\x\a.py", line 12`, `a.cs(12,5)`, `.../a.rs#L12`
 static PATH: Lazy<Regex> = Lazy::new(|| {
     let pattern = r#"(?<path>[A-Za-z0-9_./\\@-]*[A-Za-z0-9_]\.[A-Za-z][A-Za-z0-9]*)(?:(?::|#L|\(|"?,? +line +)(?<line>[0-9]+))?"#;
-    Regex::new(pattern).expect("the pattern is valid")
+    regex(pattern)
 });
 
 /// By the name of the file.
