@@ -41,10 +41,17 @@ pub fn retractors() -> Store {
     Store::new("retractors", 64, MONTH)
 }
 
+/// For each child whose last turn failed, the model that the settings named then.
+pub fn failed_children() -> Store {
+    Store::new("failed-children", 200, MONTH)
+}
+
 /// Removes what has expired, also from the stores that nothing is put in any more.
 pub fn prune_all() {
-    for store in [reports(), long_answers(), split_answers(), kept_outputs(), failed_calls(), retractors()] {
-        store.prune();
+    let stores =
+        [reports, long_answers, split_answers, kept_outputs, failed_calls, retractors, failed_children];
+    for store in stores {
+        store().prune();
     }
 }
 

@@ -4,5 +4,6 @@ pub mod history;
 pub mod plugin;
 pub mod provider;
 pub mod registry;
+pub mod retry;
 mod slots;
 pub mod tool;

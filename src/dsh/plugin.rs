@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::history::{ChildMessage, LogEntry, exchanges};
 use super::registry::{Admission, Registry};
+use super::retry;
 use super::slots::Slots;
 use crate::diagnostics;
 use crate::engine::Engine;
@@ -109,7 +110,12 @@ impl PluginState {
     }
 
     /// The spec that a resumed child goes on with; `None` if it is somebody else's.
-    pub fn spec_of(&self, stored: StoredChild, workspace: Option<&str>) -> Result<Option<ChildSpec>> {
+    pub fn spec_of(
+        &self,
+        child: &str,
+        stored: StoredChild,
+        workspace: Option<&str>,
+    ) -> Result<Option<ChildSpec>> {
         let is_gateway = |route: &RouteOverride| route.provider.as_deref() == Some(GATEWAY_ADAPTER);
         // The route gives away a child of ours from before `providerName` was changed.
         if stored.provider.as_ref() != Some(&self.provider_name)
@@ -118,8 +124,11 @@ impl PluginState {
             return Ok(None);
         }
         if let (Some(route), Some(persona)) = (stored.last_route, stored.last_persona) {
-            // Bad settings are refused with the turn, where the parent hears of it.
-            let route = Route::choose(&self.settings().unwrap_or_default(), route);
+            let route = match self.settings() {
+                Ok(settings) => retry::next_route(child, Route::choose(&settings, route), &settings),
+                // Bad settings are refused with the turn, where the parent hears of it.
+                Err(_) => Route::choose(&Settings::default(), route),
+            };
             return Ok(Some(ChildSpec { route, persona, preset: None }));
         }
         // Any other recorded route could be the parent's.

@@ -72,7 +72,7 @@ impl Registry {
         let StoredChild { label, workspace, provider, route, persona, last_route, last_persona } = stored;
         let last_route = last_route.map(Into::into);
         let stored = plugin::StoredChild { provider, route: route.into(), persona, last_route, last_persona };
-        let Some(spec) = self.0.spec_of(stored, workspace.as_deref())? else { return Ok(None) };
+        let Some(spec) = self.0.spec_of(&id, stored, workspace.as_deref())? else { return Ok(None) };
         self.0.registry.resumed(&id, &parent, &label.unwrap_or_default(), spec.clone());
         Ok(Some(spec.into()))
     }

@@ -9,6 +9,7 @@ use tokio::sync::Notify;
 
 use super::Cancel;
 use super::plugin::Plugin;
+use crate::dsh::retry;
 use crate::failure::{Failure, Kind, Result, spawned, until_cancelled};
 use crate::gateway::{self, Delta};
 
@@ -67,10 +68,15 @@ impl Reply {
         let (registry, cancel, reply) =
             (plugin.0.registry.clone(), cancel.0.clone(), Self(Arc::clone(&pipe)));
         let deltas = Arc::clone(&pipe);
-        let asking = async move { until_cancelled(&cancel, turn.run(|delta| deltas.push(delta))).await };
+        let settings = plugin.0.settings();
+        let asking = async move { until_cancelled(&cancel, turn?.run(|delta| deltas.push(delta))).await };
         napi::bindgen_prelude::spawn(async move {
             let outcome = spawned(asking).await;
             tracing::info!(tasks = Handle::current().metrics().num_alive_tasks(), "reply closed");
+            if let Ok(settings) = settings {
+                let has_failed = outcome.as_ref().is_err_and(|failure| failure.kind != Kind::Cancelled);
+                retry::note_turn(&session, &settings, has_failed);
+            }
             let usage = outcome.as_ref().map(|(_, usage)| *usage).map_err(Clone::clone);
             registry.replied(&session, &delegation, outcome.map(|(answer, _)| answer));
             pipe.close(usage);

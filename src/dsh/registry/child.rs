@@ -33,7 +33,7 @@ struct ActiveTurn {
     started: Instant,
     receipt: Receipt,
     /// Until the model adapter takes it.
-    request: Option<Turn>,
+    request: Option<Result<Turn>>,
     /// Our own result. DSH's log keeps only a failure's words.
     reply: Option<Result<Answer>>,
 }
@@ -41,7 +41,7 @@ struct ActiveTurn {
 /// What becomes of the messages that DSH has claimed for a step. Any not named here are dropped.
 #[derive(Default)]
 pub struct Admission {
-    /// The one that this turn answers, masked; or why it is refused, which keeps it out of the history.
+    /// The one that this turn answers, masked; or why it must not reach one of DSH's own models.
     pub taken: Option<Result<ChildMessage>>,
     /// Those that go back to the inbox, since each answer needs a turn of its own.
     pub deferred: Vec<String>,
@@ -100,8 +100,8 @@ impl Registry {
         Admission { taken, deferred: claimed.into_iter().map(|message| message.id).collect() }
     }
 
-    /// The admitted request, once, with the id to give its reply under.
-    pub fn take_request(&self, child: &str) -> Option<(String, Turn)> {
+    /// The admitted request or its refusal, once, with the id to give the reply under.
+    pub fn take_request(&self, child: &str) -> Option<(String, Result<Turn>)> {
         let mut state = self.0.lock();
         let turn = state.children.get_mut(child)?.turn.as_mut()?;
         Some((turn.delegation.id.clone(), turn.request.take()?))
@@ -273,10 +273,11 @@ impl Child {
             delegation,
             started: Instant::now(),
             receipt: request.as_ref().map(|turn| turn.receipt().clone()).unwrap_or_default(),
-            request: request.ok(),
+            request: Some(request),
             reply: refusal.clone().map(Err),
         });
-        refusal.map_or(Ok(message), Err)
+        // Our adapter gives the refusal, so that the child's page keeps the message and shows our error code.
+        refusal.filter(|_| !self.spec.route.is_gateway()).map_or(Ok(message), Err)
     }
 }
 

@@ -24,7 +24,7 @@ impl Call {
         }
         let advice = "Leave out `subagent_id`, and say in `prompt` what to do.";
         let log = self.parent.child_log(child).await.map_err(|failure| failure.help(advice))?;
-        let Some(spec) = self.plugin.spec_of(stored(&log), self.caller.workspace.as_deref())? else {
+        let Some(spec) = self.plugin.spec_of(child, stored(&log), self.caller.workspace.as_deref())? else {
             return Err(usage("That subagent is another provider's.").help(advice));
         };
         let mut messages = Vec::new();
