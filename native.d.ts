@@ -131,6 +131,7 @@ export declare const BRACES_VARIABLE: string
 
 export interface Caller {
   id: string
+  call: string
   ancestors: Array<string>
   workspace?: string
   readOnly: boolean
@@ -160,7 +161,7 @@ export interface ChildSpec {
 }
 
 export type Command =
-  | { type: 'post'; agent: string; id: string; text: string; wake: boolean }
+  | { type: 'post'; agent: string; id: string; text: string; summary?: string; wake: boolean }
   | { type: 'withdraw'; agent: string; message: string }
   | { type: 'wake'; agent: string }
   | { type: 'interrupt'; agent: string }
@@ -256,6 +257,9 @@ export interface ParentPort {
 }
 
 export declare function pingGateway(url: string, timeoutMs?: number | undefined | null): Promise<boolean>
+
+/** What the page shows of a conversation's delegations, but for the `known` stored rows that it has. */
+export declare function readRows(plugin: Plugin, session: string, known: number): Promise<unknown>
 
 export interface RegisteredPreset {
   id: string

@@ -324,7 +324,7 @@ test('drafts in the web UI', async (t) => {
     await parent.heard('Landed 1 file')
     await session.idle()
     const [unread, read] = parent.requests.slice(-2).map(news)
-    assert.ok(unread.includes(`- ${job_id} (The task): finished, read it with job_output`))
+    assert.ok(unread.includes(`- ${job_id} (The task): ended, read it with job_output`))
     assert.match(read, /^Landed 1 file.*\[status: completed\]$/s)
 
     await compact()

@@ -114,7 +114,7 @@ test('a child that release 0.1.0 stored takes a follow-up, and new notices survi
   )
   const { summary, ...source } = notices.at(-1).data.source
   assert.deepEqual(source, { kind: 'plugin', plugin: 'dsh-tabbit-brain', form: 'notice' })
-  assert.equal(summary, `Background subagent ${subagent_id} (A task) finished.`)
+  assert.equal(summary, 'A task finished')
 })
 
 test('without the plugin, a stock row’s child does not go on with the parent’s model', async (t) => {

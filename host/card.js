@@ -18,6 +18,7 @@ export function registerCard(ctx, core) {
   const operations = {
     ping: () => null,
     parts,
+    rows: ({ session, known }) => loadAddon().readRows(core.plugin, session, known),
     review: (proposal) => loadAddon().reviewSettings(proposal),
     status: async () => (await doctor()).status(),
     models: async () => (await doctor()).models(),

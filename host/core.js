@@ -69,7 +69,7 @@ export class Core {
 function carryOut(agent, command) {
   switch (command.type) {
     case 'post': {
-      const message = { ...notice(agent, command.text), id: command.id }
+      const message = { ...notice(agent, command.text, command.summary), id: command.id }
       return command.wake ? agent.steer(message) : agent.inject(message)
     }
     case 'withdraw':
@@ -89,15 +89,15 @@ function carryOut(agent, command) {
 }
 
 /**
- * A message from the plugin. The UI folds it to its first line.
+ * A message from the plugin. The UI folds it to its summary.
  * @param {Dsh.Agent} agent
  * @param {string} text
  */
-export const notice = ({ session }, text) =>
+export const notice = ({ session }, text, summary = text.split(/:?\n/, 1)[0]) =>
   textMessage(text, {
     ...noticeSource(session),
     form: 'notice',
-    summary: text.split(/:?\n/, 1)[0].slice(0, 120),
+    summary: summary.slice(0, 120),
   })
 
 /**

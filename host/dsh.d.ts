@@ -284,6 +284,7 @@ declare namespace Dsh {
     agent?: Agent
     signal: AbortSignal
     token: symbol
+    callId: string
     rootCallId: string
   }
 

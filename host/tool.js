@@ -47,6 +47,7 @@ export function mountTool(ctx, core, row) {
       await core.refresh()
       const caller = {
         id: agent.id,
+        call: exec.callId,
         ancestors: ancestors(agent),
         workspace: workspaceOf(agent),
         readOnly: ctx.get('sandboxPolicy')?.resolve({ session: agent.session }).mode === 'read-only',

@@ -1,8 +1,8 @@
 //! Texts that must outlive the process, but not for long: private to the user, and bounded in number and age.
 
 use std::cmp::Reverse;
-use std::fs;
-use std::io;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -46,10 +46,15 @@ pub fn failed_children() -> Store {
     Store::new("failed-children", 200, MONTH)
 }
 
+/// What each conversation shows of its delegations.
+pub fn rows() -> Store {
+    Store::new("rows", 1_000, 12 * MONTH)
+}
+
 /// Removes what has expired, also from the stores that nothing is put in any more.
 pub fn prune_all() {
     let stores =
-        [reports, long_answers, split_answers, kept_outputs, failed_calls, retractors, failed_children];
+        [reports, long_answers, split_answers, kept_outputs, failed_calls, retractors, failed_children, rows];
     for store in stores {
         store().prune();
     }
@@ -77,8 +82,14 @@ impl Store {
         Ok(path)
     }
 
+    /// It removes nothing, so only [`prune_all`] bounds a store that is filled this way.
+    pub fn append(&self, name: &str, text: &str) -> io::Result<()> {
+        disk::create_private(&self.folder)?;
+        File::options().append(true).create(true).open(self.folder.join(name))?.write_all(text.as_bytes())
+    }
+
     pub fn get(&self, name: &str) -> Option<String> {
-        fs::read_to_string(self.folder.join(name)).ok()
+        fs::read(self.folder.join(name)).ok().map(|bytes| String::from_utf8_lossy(&bytes).into())
     }
 
     /// A file that cannot be removed now is tried again when it has aged.
@@ -117,7 +128,6 @@ impl Store {
 
 #[cfg(test)]
 mod tests {
-    use std::fs::File;
     use std::time::SystemTime;
 
     use super::*;

@@ -5,5 +5,6 @@ pub mod plugin;
 pub mod provider;
 pub mod registry;
 pub mod retry;
+pub mod rows;
 mod slots;
 pub mod tool;

@@ -10,6 +10,7 @@ use super::answer::{Answer, ModelClient};
 use super::budget::{Budget, too_large};
 use super::meter::Meter;
 use super::need::{Asked, Needs, Question, remarks};
+use super::progress::{Progress, Step};
 use super::split::Part;
 use crate::failure::Result;
 use crate::material::{Library, MAX_UNITS, Scope, Task, View};
@@ -33,6 +34,7 @@ pub struct Exploration {
     budget: Budget,
     notes: TaskNotes,
     requests: usize,
+    progress: Progress,
 }
 
 impl Exploration {
@@ -48,14 +50,20 @@ impl Exploration {
             ]);
             return Err(too_large(size, limit, shares, "Attach less, and let the child find the rest."));
         }
-        Ok(Self { opening, scope, budget, notes, requests: 0 })
+        Ok(Self { opening, scope, budget, notes, requests: 0, progress: Progress::default() })
     }
 
     pub fn first_request(mut self) -> Result<Part> {
         Ok(Part { label: LABEL.into(), message: self.message(&Needs::new(MAX_REQUESTS - 1).nothing_yet())? })
     }
 
-    pub async fn run(mut self, model: &dyn ModelClient, cancel: &CancellationToken) -> Result<Answer> {
+    pub async fn run(
+        mut self,
+        model: &dyn ModelClient,
+        progress: &Progress,
+        cancel: &CancellationToken,
+    ) -> Result<Answer> {
+        self.progress = progress.clone();
         let started = Instant::now();
         let meter = Meter::new(model, self.budget);
         let library = Library { texts: Vec::new(), scope: Some(Arc::clone(&self.scope)) };
@@ -77,6 +85,7 @@ impl Question for Exploration {
         let message = format!("{}{INTRODUCTION}{view}{words}", self.opening);
         self.notes.add_shown(view);
         self.requests += 1;
+        self.progress.reach(Step::Exploring { request: self.requests, most: MAX_REQUESTS });
         Ok(message)
     }
 

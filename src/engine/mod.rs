@@ -14,6 +14,7 @@ mod meter;
 pub mod need;
 mod notes;
 mod plan;
+pub mod progress;
 pub mod route;
 pub mod several;
 pub mod shell;

@@ -8,6 +8,7 @@ use super::answer::{Answer, ModelClient};
 use super::budget::Budget;
 use super::draft::{Draft, Order};
 use super::explore::Exploration;
+use super::progress::Progress;
 use super::shell::ParentTools;
 use super::spec::ChildSpec;
 use super::split::{self, Part, SavedAnswers, Split};
@@ -38,6 +39,7 @@ pub enum Request {
 pub struct Plan {
     work: Work,
     pub notes: TaskNotes,
+    pub progress: Progress,
 }
 
 enum Work {
@@ -96,7 +98,7 @@ impl Engine {
                 (notes, blocking(prepare).await?)
             }
         };
-        Ok(Plan { work, notes })
+        Ok(Plan { work, notes, progress: Progress::default() })
     }
 }
 
@@ -134,11 +136,14 @@ impl Plan {
     }
 
     pub async fn run(self, model: &dyn ModelClient, cancel: &CancellationToken) -> Result<Answer> {
+        let progress = &self.progress;
         match self.work {
             Work::Ask(message) => self.notes.finish(model.ask(split::WHOLE, message, cancel).await),
-            Work::Split(split) => self.notes.finish(split.run(model, cancel).await),
-            Work::Explore(exploration) => self.notes.finish(exploration.run(model, cancel).await),
-            Work::Draft(draft, tools) => self.notes.finish_account(draft.run(model, &*tools, cancel).await),
+            Work::Split(split) => self.notes.finish(split.run(model, progress, cancel).await),
+            Work::Explore(exploration) => self.notes.finish(exploration.run(model, progress, cancel).await),
+            Work::Draft(draft, tools) => {
+                self.notes.finish_account(draft.run(model, &*tools, progress, cancel).await)
+            }
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::engine::spec;
 
 #[napi(discriminant_case = "camelCase")]
 pub enum Command {
-    Post { agent: String, id: String, text: String, wake: bool },
+    Post { agent: String, id: String, text: String, summary: Option<String>, wake: bool },
     Withdraw { agent: String, message: String },
     Wake { agent: String },
     Interrupt { agent: String },
@@ -196,8 +196,8 @@ impl From<spec::ChildSpec> for ChildSpec {
 impl From<registry::Command> for Command {
     fn from(command: registry::Command) -> Self {
         match command {
-            registry::Command::Post { agent, notice: Notice { id, text }, wake } => {
-                Self::Post { agent, id, text, wake }
+            registry::Command::Post { agent, notice: Notice { id, text, summary }, wake } => {
+                Self::Post { agent, id, text, summary, wake }
             }
             registry::Command::Withdraw { agent, message } => Self::Withdraw { agent, message },
             registry::Command::Wake { agent } => Self::Wake { agent },

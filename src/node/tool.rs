@@ -10,6 +10,7 @@ use super::plugin::Plugin;
 use super::port::ParentPort;
 use crate::dsh::plugin::PluginState;
 use crate::dsh::tool::{self, BackgroundMode, guidance, parent, schema};
+use crate::failure::blocking;
 use crate::settings::Style;
 
 #[napi]
@@ -29,6 +30,7 @@ pub struct ToolRow {
 #[napi(object)]
 pub struct Caller {
     pub id: String,
+    pub call: String,
     pub ancestors: Vec<String>,
     pub workspace: Option<String>,
     pub read_only: bool,
@@ -49,6 +51,13 @@ pub fn guidance(plugin: &Plugin, parameters: Vec<String>) -> String {
         plugin.0.settings().map_or(Style::Off, |settings| settings.delegation_style),
         &parameters,
     )
+}
+
+/// What the page shows of a conversation's delegations, but for the `known` stored rows that it has.
+#[napi(ts_return_type = "Promise<unknown>")]
+pub async fn read_rows(plugin: &Plugin, session: String, known: u32) -> napi::Result<Value> {
+    let rows = plugin.0.registry.rows();
+    Ok(blocking(move || Ok(rows.read(&session, known as usize))).await?)
 }
 
 #[napi]
@@ -104,8 +113,8 @@ impl Tool {
         port: ParentPort,
         cancel: &Cancel,
     ) -> napi::Result<Value> {
-        let Caller { id, ancestors, workspace, read_only } = caller;
-        let caller = parent::Caller { id, ancestors, workspace, read_only };
+        let Caller { id, call, ancestors, workspace, read_only } = caller;
+        let caller = parent::Caller { id, call, ancestors, workspace, read_only };
         let outcome =
             tool::call(Arc::clone(&self.plugin), &self.row, args, caller, Arc::new(port), &cancel.0).await?;
         Ok(serde_json::to_value(outcome)?)

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
 use super::{Command, Registry, wording};
+use crate::dsh::rows::{Row, Rows};
 use crate::engine::answer::Answer;
-use crate::failure::{Kind, Result};
+use crate::failure::{Failure, Kind, Result};
 use crate::fingerprint::{fingerprint, random_id};
 use crate::store::{self, Store};
 use crate::text::one_line;
@@ -27,6 +28,7 @@ pub struct Reports {
     pub(super) journal: Store,
     /// Reports that are too long to post whole.
     pub(super) overflow: Store,
+    pub(super) rows: Rows,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,6 +39,11 @@ struct Report {
     work: Work,
     label: String,
     stage: Stage,
+    /// How it ended, in a line for the user. Reports that release 0.1.0 stored have none.
+    summary: Option<String>,
+    /// A turn's. A job ends its own.
+    #[serde(skip)]
+    row: Option<Arc<Row>>,
 }
 
 /// The id that the parent was given.
@@ -61,6 +68,8 @@ enum Stage {
 pub struct Notice {
     pub id: String,
     pub text: String,
+    /// What DSH shows until the notice is opened. No model reads it.
+    pub summary: Option<String>,
 }
 
 /// What decides whether a parent's turn may end while work is running.
@@ -72,16 +81,28 @@ pub struct ParentFacts {
 }
 
 impl Registry {
-    pub fn job_started(&self, parent: &str, job: &str, label: &str) {
-        self.0.lock().reports.add(&random_id(), parent, Work::Job(job.into()), label);
+    pub fn rows(&self) -> Rows {
+        self.0.lock().reports.rows.clone()
+    }
+
+    /// Returns the id that its notice will have.
+    pub fn job_started(&self, parent: &str, job: &str, label: &str) -> String {
+        let id = random_id();
+        self.0.lock().reports.add(&id, parent, Work::Job(job.into()), label, None);
+        id
     }
 
     /// A job that was killed has no `output`. It stays on disk, since a shutdown kills jobs too.
-    pub fn job_ended(&self, job: &str, output: Option<&str>) {
+    pub fn job_ended(&self, job: &str, output: Option<&str>, failure: Option<&Failure>) {
         let reports = &mut self.0.lock().reports;
         let Some(at) = reports.position_of_job(job) else { return };
         match output {
-            Some(output) => reports.advance(at, Stage::Unread(reports.word(at, "has finished", output))),
+            Some(output) => {
+                let text =
+                    reports.word(at, if failure.is_some() { "failed" } else { "has finished" }, output);
+                reports.open[at].conclude(failure);
+                reports.advance(at, Stage::Unread(text));
+            }
             None => drop(reports.killed.insert(job.into(), reports.open.remove(at).file_name())),
         }
         reports.changed.notify_waiters();
@@ -143,7 +164,7 @@ impl Registry {
         let lines = state.reports.of(parent).filter_map(|report| match report.stage {
             Stage::Running => Some(wording::line(&report.work, &report.label, "running")),
             Stage::Unread(_) => {
-                Some(wording::line(&report.work, &report.label, "finished, read it with job_output"))
+                Some(wording::line(&report.work, &report.label, "ended, read it with job_output"))
             }
             Stage::Posted(_) => None,
         });
@@ -185,7 +206,9 @@ impl Reports {
     }
 
     pub(super) fn open_turn(&mut self, id: &str, parent: &str, child: &str, label: &str) {
-        self.add(id, parent, Work::Child(child.into()), label);
+        let row = self.rows.for_notice(parent, label, id);
+        row.outlive_restart();
+        self.add(id, parent, Work::Child(child.into()), label, Some(row));
     }
 
     pub(super) fn speak_for(&mut self, child: &str, parent: &str) {
@@ -196,6 +219,7 @@ impl Reports {
     pub(super) fn finish_turn(&mut self, id: &str, outcome: &Result<Answer>) -> Option<Command> {
         let at = self.open.iter().position(|report| report.id == id)?;
         let (ending, body) = wording::turn(outcome);
+        self.open[at].conclude(outcome.as_ref().err());
         self.advance(at, Stage::Posted(self.word(at, ending, &body)));
         self.changed.notify_waiters();
         self.open[at].post(!outcome.as_ref().is_err_and(|failure| failure.kind == Kind::Cancelled))
@@ -245,9 +269,9 @@ impl Reports {
         format!("{}\n{body}", wording::heading(work, label, ending))
     }
 
-    fn add(&mut self, id: &str, parent: &str, work: Work, label: &str) {
-        let label = one_line(label, 60);
-        self.open.push(Report { id: id.into(), parent: parent.into(), work, label, stage: Stage::Running });
+    fn add(&mut self, id: &str, parent: &str, work: Work, label: &str, row: Option<Arc<Row>>) {
+        let (id, parent, label) = (id.into(), parent.into(), one_line(label, 60));
+        self.open.push(Report { id, parent, work, label, stage: Stage::Running, summary: None, row });
         self.advance(self.open.len() - 1, Stage::Running);
     }
 
@@ -277,18 +301,27 @@ impl Default for Reports {
             changed: Arc::default(),
             journal: store::reports(),
             overflow: store::long_answers(),
+            rows: Rows::default(),
         }
     }
 }
 
 impl Report {
+    /// Tells the user how it ended.
+    fn conclude(&mut self, failure: Option<&Failure>) {
+        self.summary = Some(wording::for_user(&self.label, failure));
+        if let Some(row) = self.row.take() {
+            row.end(failure);
+        }
+    }
+
     fn file_name(&self) -> String {
         format!("{}-{}.json", fingerprint(&self.parent), self.id)
     }
 
     fn post(&self, wake: bool) -> Option<Command> {
         let Stage::Posted(text) = &self.stage else { return None };
-        let notice = Notice { id: self.id.clone(), text: text.clone() };
+        let notice = Notice { id: self.id.clone(), text: text.clone(), summary: self.summary.clone() };
         Some(Command::Post { agent: self.parent.clone(), notice, wake })
     }
 }

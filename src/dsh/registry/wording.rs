@@ -6,13 +6,15 @@ use std::path::PathBuf;
 
 use super::reports::Work;
 use crate::engine::answer::Answer;
-use crate::failure::{Kind, Result};
-use crate::text::{cut_quoted, figure, quote};
+use crate::failure::{Failure, Kind, Result};
+use crate::text::{cut_quoted, figure, one_line, quote};
 
 /// DSH's own cap on a tool's result.
 const MAX_BYTES: usize = 50_000;
 /// Room for the heading, and for saying where the rest is.
 const MARGIN: usize = 1_000;
+/// DSH's own cap on a notice's summary.
+const MAX_SUMMARY_CHARS: usize = 120;
 /// The context lists this many delegations and counts the rest.
 const MAX_LISTED: usize = 6;
 const RESUME: &str = "To resume it, send \"Continue\" with its id as `subagent_id`.";
@@ -32,6 +34,15 @@ pub fn turn(outcome: &Result<Answer>) -> (&'static str, String) {
             ("was stopped before it finished", format!("Error: {}", failure.clone().or_help(RESUME)))
         }
         Err(failure) => ("failed before it finished", format!("Error: {failure}")),
+    }
+}
+
+/// `Check speed failed: The gateway …`
+pub fn for_user(label: &str, failure: Option<&Failure>) -> String {
+    match failure {
+        None => format!("{label} finished"),
+        Some(failure) if failure.kind == Kind::Cancelled => format!("{label} was stopped"),
+        Some(failure) => one_line(&format!("{label} failed: {}", failure.message), MAX_SUMMARY_CHARS - 1),
     }
 }
 

@@ -12,7 +12,6 @@ const MAX_MODELS: usize = 4;
 
 #[derive(Debug)]
 pub struct Arguments {
-    description: Option<String>,
     pub prompt: String,
     pub run_in_background: Option<bool>,
     pub files: Vec<String>,
@@ -30,6 +29,11 @@ pub struct Arguments {
 
 struct Given(Map<String, Value>);
 
+/// Read apart from the rest, since a call that is refused is shown by its label too.
+pub fn label(given: &Value) -> &str {
+    given["description"].as_str().map(str::trim).filter(|label| !label.is_empty()).unwrap_or("Delegation")
+}
+
 impl Arguments {
     /// `names` are the parameters that this mounting of the tool offers.
     pub fn parse(given: Value, names: &[&str]) -> Result<Self> {
@@ -41,7 +45,6 @@ impl Arguments {
         }
         let mut given = Given(given);
         let arguments = Self {
-            description: given.name("description")?,
             prompt: given
                 .take("prompt")?
                 .ok_or_else(|| usage("`prompt` is required and cannot be empty."))?,
@@ -61,10 +64,6 @@ impl Arguments {
                 .map_err(|wrong| wrong.help(r#"Write it like {"deny": ["bash"]}."#))?,
         };
         arguments.conflict().map_or(Ok(arguments), |conflict| Err(usage(conflict)))
-    }
-
-    pub fn label(&self) -> String {
-        self.description.clone().unwrap_or_else(|| "Delegation".into())
     }
 
     pub fn splitting(&self) -> Splitting {

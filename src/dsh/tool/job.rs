@@ -29,7 +29,9 @@ impl Call {
         let Some(job_id) = opened else {
             return spawned(work(call, cancel.clone())).await.map(Outcome::from);
         };
-        call.plugin.registry.job_started(&call.caller.id, &job_id, &call.label);
+        let notice = call.plugin.registry.job_started(&call.caller.id, &job_id, &call.label);
+        call.shown.expect_notice(&notice, Some(&job_id));
+        call.shown.outlive_restart();
         let killed = call.plugin.registry.until_closed();
         let work = spawned(work(Arc::clone(&call), killed.clone()));
         tokio::spawn(call.supervise(job_id.clone(), work, killed));
@@ -62,6 +64,8 @@ impl Call {
                 work.await
             }
         };
+        let failure = outcome.as_ref().err().cloned();
+        self.shown.end(failure.as_ref());
         let (status, output) = match outcome {
             Ok(done) => (JobStatus::Completed, schema::render(&Outcome::from(done))),
             Err(failure) if killed.is_cancelled() => (JobStatus::Killed, failure.to_string()),
@@ -69,6 +73,7 @@ impl Call {
         };
         // This fails only when DSH is gone, and then the registry tells the parent after the restart.
         let _ = self.parent.close_job(status, &output).await;
-        self.plugin.registry.job_ended(&job, (!matches!(status, JobStatus::Killed)).then_some(&output));
+        let unread = (!matches!(status, JobStatus::Killed)).then_some(&*output);
+        self.plugin.registry.job_ended(&job, unread, failure.as_ref());
     }
 }

@@ -43,7 +43,7 @@ impl Call {
         if arguments.split && commands.recall() {
             material.remark("the commands were not run again".into());
         } else {
-            let tools = Tools::new(&*self.parent, cancel, ADVICE_ON_DENIAL);
+            let tools = Tools::new(&*self.parent, cancel, ADVICE_ON_DENIAL).watched_by(&self.shown.progress);
             commands.run(&tools, &self.caller.open_workspace()?, material.secrets()).await?;
         }
         commands.attach_to(&mut material)?;

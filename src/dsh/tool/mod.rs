@@ -20,6 +20,7 @@ use self::arguments::Arguments;
 pub use self::other_provider::BRACES_VARIABLE;
 use self::parent::{Caller, Parent};
 use crate::dsh::plugin::PluginState;
+use crate::dsh::rows::Row;
 use crate::engine::answer::Answer;
 use crate::engine::commands::Commands;
 use crate::failure::{Failure, Kind, Result};
@@ -80,6 +81,8 @@ struct Call {
     parent: Arc<dyn Parent>,
     caller: Caller,
     label: String,
+    /// What the user sees of it.
+    shown: Arc<Row>,
     in_background: bool,
     background_mode: BackgroundMode,
 }
@@ -101,14 +104,17 @@ pub async fn call(
     cancel: &CancellationToken,
 ) -> Result<Outcome> {
     let secrets = plugin.secrets(caller.workspace.as_deref());
+    let label = secrets.mask(arguments::label(&arguments)).into_owned();
+    let shown = plugin.registry.rows().open(&caller.id, &label, Some(&caller.call));
     let arguments = Arguments::parse(arguments, &schema::names(row.provider == plugin.provider_name))
-        .map_err(|failure| failure.masked(&secrets))?;
+        .map_err(|failure| failure.masked(&secrets))
+        .inspect_err(|refusal| shown.end(Some(refusal)))?;
     let provider = arguments.provider.clone().unwrap_or_else(|| row.provider.clone());
     let background_mode = row.background_mode;
     let in_background = arguments.run_in_background.unwrap_or(background_mode == BackgroundMode::Continuable);
 
-    let label = secrets.mask(&arguments.label()).into_owned();
-    let call = Call { plugin, parent, caller, label, in_background, background_mode };
+    let call =
+        Call { plugin, parent, caller, label, shown: Arc::clone(&shown), in_background, background_mode };
     let mut commands = Commands::new(&arguments.commands, &call.caller.id, &arguments.prompt);
     let splitting = arguments.splitting();
     let outcome = async {
@@ -120,7 +126,11 @@ pub async fn call(
             call.on_other_provider(provider, arguments, &task, cancel).await
         }
     };
-    outcome.await.map_err(|failure| commands.keep(failure, splitting).masked(&secrets))
+    let outcome = outcome.await.map_err(|failure| commands.keep(failure, splitting).masked(&secrets));
+    if matches!(outcome, Ok(Outcome::Foreground { .. }) | Err(_)) {
+        shown.end(outcome.as_ref().err());
+    }
+    outcome
 }
 
 impl Call {

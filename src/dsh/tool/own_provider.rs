@@ -45,7 +45,8 @@ impl Call {
         if arguments.models.len() > 1 {
             return self.on_several_models(&arguments, &task, cancel).await;
         }
-        let (spec, plan) = self.prepare(&arguments, arguments.models.first(), task, cancel).await?;
+        let (spec, mut plan) = self.prepare(&arguments, arguments.models.first(), task, cancel).await?;
+        plan.progress = self.shown.progress.clone();
         if let Some(message) = plan.question().filter(|_| self.wants_continuable()) {
             return self.start_continuable(spec, message, plan.notes.clone(), cancel).await;
         }
@@ -160,6 +161,7 @@ impl Call {
     ) -> Result<Outcome> {
         let queued = spec.route.is_gateway() && self.plugin.engine()?.gateway.is_full();
         let (sending, request) = self.new_child(spec, true, &self.label, message.into(), notes);
+        self.shown.expect_notice(&sending.id, None);
         let subagent_id = self.parent.start_child(&request, cancel).await?;
         if !sending.is_taken() {
             self.parent.interrupt(&subagent_id).await?;
@@ -173,6 +175,9 @@ impl Call {
         let to = Recipient::Child(child.into());
         let sending = registry.send(&self.caller.id, &self.label, to, Some(notes.clone()));
         let outcome = (!self.in_background).then(|| registry.outcome(&sending.id));
+        if self.in_background {
+            self.shown.expect_notice(&sending.id, None);
+        }
         let sent = self.parent.follow_up(&sending.id, child, &task.message_within(usize::MAX), cancel).await;
         sent.map_err(|failure| {
             failure.help("Follow-ups are for children that you started in the background.")

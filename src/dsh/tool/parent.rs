@@ -45,6 +45,8 @@ pub trait Parent: ParentTools {
 #[derive(Debug)]
 pub struct Caller {
     pub id: String,
+    /// DSH's id of this call.
+    pub call: String,
     /// The sessions that delegated to it, root first.
     pub ancestors: Vec<String>,
     pub workspace: Option<String>,

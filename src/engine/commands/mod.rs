@@ -3,6 +3,7 @@
 mod transcript;
 
 use super::shell::Tools;
+use crate::engine::progress::Step;
 use crate::failure::{Failure, Kind, Result, blocking};
 use crate::fingerprint::fingerprint;
 use crate::material::{MAX_UNITS, Material, Workspace};
@@ -41,11 +42,13 @@ impl Commands {
     /// Runs the commands in order. One that fails is output like any other.
     pub async fn run(&mut self, tools: &Tools<'_>, workspace: &Workspace, secrets: &Filter) -> Result<()> {
         for command in &self.typed {
+            tools.progress.reach(Step::Command { command: command.clone() });
             let result = tools.run("Attach its output for the subagent", command, workspace.root()).await?;
             let (command, secrets) = (command.clone(), secrets.clone());
             let masked = move || Ok(secrets.mask_uncounted(&transcript(&command, &result)).into_owned());
             self.outputs.push(blocking(masked).await?);
         }
+        tools.progress.reach(Step::Asking);
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! What the parent is told. It should not have to read the files, nor pay much to read this.
 
+use super::change::{ChangedFile, Versions};
 use super::check::{BLIND, FailedRound};
 use super::prompt::Feedback;
 use crate::diff;
@@ -16,16 +17,9 @@ const MAX_LIST: usize = 300;
 const MAX_OUTPUT: usize = 800;
 const MIN_DETAIL: usize = 200;
 
-/// A target before and after, both masked.
-pub struct Landing<'a> {
-    pub name: &'a str,
-    pub before: Option<&'a str>,
-    pub after: String,
-}
-
 /// `checks` has a line for each. `notes` are a few more lines of our own.
 pub fn landed(
-    files: &[Landing],
+    files: &[Versions],
     mut checks: Vec<String>,
     notes: Vec<String>,
     rounds: usize,
@@ -36,7 +30,7 @@ pub fn landed(
     if units(&checks.concat()) > MAX_LIST {
         checks.sort_by_key(|line| !line.ends_with(BLIND));
     }
-    let summaries = files.iter().map(Landing::summary).collect();
+    let summaries = files.iter().map(file_line).collect();
     let summary = [vec![headline], shortened(summaries, "more file"), shortened(checks, "more check"), notes]
         .concat()
         .join("\n");
@@ -60,21 +54,12 @@ fn shortened(mut lines: Vec<String>, noun: &str) -> Vec<String> {
     lines
 }
 
-impl Landing<'_> {
-    /// `src/a.rs +12 -3`
-    fn summary(&self) -> String {
-        let Self { name, before, after } = self;
-        match before {
-            None => format!("{name} +{} (new)", after.lines().count()),
-            Some(before) if before == after => format!("{name} unchanged"),
-            Some(before) => {
-                let hunks =
-                    diff::hunks(&before.lines().collect::<Vec<_>>(), &after.lines().collect::<Vec<_>>());
-                let removed: usize = hunks.iter().map(|(removed, _)| removed.len()).sum();
-                let added: usize = hunks.iter().map(|(_, added)| added.len()).sum();
-                format!("{name} +{added} -{removed}")
-            }
-        }
+/// `src/a.rs +12 -3`
+fn file_line(target: &Versions) -> String {
+    match target.compare() {
+        None => format!("{} unchanged", target.name),
+        Some(ChangedFile { path, is_new: true, added, .. }) => format!("{path} +{added} (new)"),
+        Some(ChangedFile { path, added, removed, .. }) => format!("{path} +{added} -{removed}"),
     }
 }
 

@@ -3,10 +3,12 @@
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
+use super::change::Check;
 use super::check::{Checks, FailedRound, ProvedChecks, Verdict, Vet};
 use super::file::TargetFile;
 use super::land::{self, Ledger};
 use super::{saved, temporary};
+use crate::engine::progress::Step;
 use crate::engine::shell::{ParentTools, Shell, Tools};
 use crate::failure::{Failure, Kind, Result, blocking};
 use crate::material::Workspace;
@@ -80,7 +82,9 @@ impl Delivery {
         // A hook or a sandbox that is in the way says so here, before the model is troubled.
         let runner = checks.open(tools).await?;
         let stop = tools.cancel.child_token();
-        let work = async { work.await.inspect_err(|_| stop.cancel()) };
+        let work = async {
+            work.await.inspect(|_| tools.progress.reach(Step::Proving)).inspect_err(|_| stop.cancel())
+        };
         let tools = tools.stopped_by(&stop);
         tokio::join!(work, self.proved.get_or_init(|| checks.prove(runner, &tools))).0
     }
@@ -119,6 +123,7 @@ impl Delivery {
                     Verdict::Failed(round) => return Ok(Outcome::Failed(round)),
                 }
             }
+            tools.progress.reach(Step::Landing);
             let lock = self.ledger.lock(&tools.cancel).await?;
             // Two drafts that each pass alone may not pass together.
             if proved.is_some() && self.ledger.last_landing() != last_landing {
@@ -129,6 +134,14 @@ impl Delivery {
             let checks = proved.map(ProvedChecks::account).unwrap_or_default();
             return Ok(Outcome::Landed(Landed { texts, checks, undo }));
         }
+    }
+
+    pub fn check_outcomes(&self) -> Vec<Check> {
+        self.proved
+            .get()
+            .and_then(|proved| proved.as_ref().ok())
+            .map(ProvedChecks::outcomes)
+            .unwrap_or_default()
     }
 
     /// Saves named texts for the parent to read, and lists their paths.

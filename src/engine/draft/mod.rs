@@ -1,6 +1,7 @@
 //! Checked drafts: the child edits files, the parent's tools check them, and only what passed lands.
 
 mod account;
+mod change;
 mod check;
 mod copy;
 mod delivery;
@@ -23,7 +24,8 @@ mod working;
 
 use std::time::Instant;
 
-use account::Landing;
+pub use change::Change;
+use change::Versions;
 use delivery::{ADVICE_ON_DENIAL, Delivery, Landed, Outcome};
 pub use delivery::{before_exit, recover};
 use file::TargetFile;
@@ -36,6 +38,7 @@ use crate::engine::answer::{Answer, ModelClient};
 use crate::engine::budget::Budget;
 use crate::engine::meter::Meter;
 use crate::engine::need::Needs;
+use crate::engine::progress::{Progress, Step};
 use crate::engine::shell::{ParentTools, Tools};
 use crate::failure::{Failure, Kind, Result};
 use crate::gateway::Message;
@@ -108,21 +111,25 @@ impl Draft {
         Ok(Self { targets, chain, secrets, budget, prompt, needs, delivery, rounds: 0, latest, remarks })
     }
 
-    /// The answer's text is a short account of what landed.
+    /// The answer's text is a short account of what landed. The change itself is left with `progress`.
     pub async fn run(
         mut self,
         model: &dyn ModelClient,
         parent: &dyn ParentTools,
+        progress: &Progress,
         cancel: &CancellationToken,
     ) -> Result<Answer> {
         let started = Instant::now();
-        let (model, tools) = (Meter::new(model, self.budget), Tools::new(parent, cancel, ADVICE_ON_DENIAL));
+        let model = Meter::new(model, self.budget);
+        let tools = Tools::new(parent, cancel, ADVICE_ON_DENIAL).watched_by(progress);
         let landed = self.land(&model, &tools).await;
         let mut answer = model.total();
         answer.receipt.elapsed = started.elapsed();
         answer.receipt.notes.extend(self.prompt.notes());
+        let files = self.versions(landed.as_ref().ok());
+        progress.leave(Change::new(&files, self.delivery.check_outcomes()));
         let outcome = match landed {
-            Ok(landed) => Ok(Answer { text: self.account(landed, &answer), ..answer }),
+            Ok(landed) => Ok(Answer { text: self.account(&files, landed, &answer), ..answer }),
             Err(failure) if failure.kind == Kind::Cancelled => Err(Failure::cancelled()),
             Err(failure) => {
                 let failure = account::failed(failure, &self.prompt.feedback, &self.remarks, &answer.receipt);
@@ -159,6 +166,7 @@ impl Draft {
 
     async fn ask(&mut self, model: &dyn ModelClient, tools: &Tools<'_>, is_first: bool) -> Result<String> {
         self.delivery.ensure_can_land()?;
+        tools.progress.reach(Step::Writing { round: self.rounds + 1, most: MAX_ROUNDS });
         let (label, library) = (format!("draft, round {}", self.rounds + 1), self.prompt.library());
         let asking = self.needs.ask(&mut self.prompt, &library, model, &label, &tools.cancel);
         let answer = if is_first { self.delivery.while_proving(asking, tools).await } else { asking.await };
@@ -199,18 +207,29 @@ impl Draft {
         self.delivery.deliver(files, &vet, tools).await
     }
 
-    fn account(&self, landed: Landed, answer: &Answer) -> String {
-        let (mut files, mut notes) = (Vec::new(), Vec::new());
-        let mut was_rewritten = false;
-        for (at, (text, bytes)) in self.prompt.targets.iter().zip(&landed.texts).enumerate() {
-            let after = if *bytes == self.targets[at].encode(&self.latest[at]) {
-                text.current().into()
-            } else {
-                was_rewritten = true;
-                self.secrets.mask_uncounted(&style::plain(bytes).unwrap_or_default()).into_owned()
+    /// Each target that has a text: as it landed, or else as the child last had it.
+    fn versions(&self, landed: Option<&Landed>) -> Vec<Versions<'_>> {
+        let mut versions = Vec::new();
+        for (at, text) in self.prompt.targets.iter().enumerate().filter(|(_, text)| text.exists()) {
+            let after = match landed.and_then(|landed| self.rewritten(landed, at)) {
+                Some(bytes) => {
+                    self.secrets.mask_uncounted(&style::plain(bytes).unwrap_or_default()).into_owned()
+                }
+                None => text.current().into(),
             };
-            files.push(Landing { name: &text.name, before: text.original.as_deref(), after });
+            versions.push(Versions { name: &text.name, before: text.original.as_deref(), after });
         }
+        versions
+    }
+
+    /// What the checks made of a target, if they changed it.
+    fn rewritten<'a>(&self, landed: &'a Landed, at: usize) -> Option<&'a [u8]> {
+        Some(&*landed.texts[at]).filter(|bytes| *bytes != self.targets[at].encode(&self.latest[at]))
+    }
+
+    fn account(&self, files: &[Versions], landed: Landed, answer: &Answer) -> String {
+        let was_rewritten = (0..self.targets.len()).any(|at| self.rewritten(&landed, at).is_some());
+        let mut notes = Vec::new();
         notes.extend(
             was_rewritten.then(|| "The checks rewrote the draft, and passed again on what landed.".into()),
         );
@@ -221,7 +240,7 @@ impl Draft {
             answer.child,
             self.chain.join(" > ")
         ));
-        account::landed(&files, landed.checks, notes, self.rounds + 1, &self.remarks)
+        account::landed(files, landed.checks, notes, self.rounds + 1, &self.remarks)
     }
 
     /// Saves the child's work where the parent can read it. Only if that fails does its reply go into the error.

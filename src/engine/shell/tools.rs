@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::command::ToolValue;
 use super::{CommandResult, Shell};
+use crate::engine::progress::Progress;
 use crate::failure::{Failure, Kind, Result};
 
 /// The longest that DSH allows by default. Unasked, it allows a minute or two.
@@ -27,17 +28,23 @@ pub trait ParentTools: Send + Sync {
 pub struct Tools<'a> {
     parent: &'a dyn ParentTools,
     pub cancel: CancellationToken,
+    /// Where work that uses them says how far it has come.
+    pub progress: Progress,
     /// What the caller can do when a tool refuses.
     advice: &'static str,
 }
 
 impl<'a> Tools<'a> {
     pub fn new(parent: &'a dyn ParentTools, cancel: &CancellationToken, advice: &'static str) -> Self {
-        Self { parent, cancel: cancel.clone(), advice }
+        Self { parent, cancel: cancel.clone(), progress: Progress::default(), advice }
+    }
+
+    pub fn watched_by(self, progress: &Progress) -> Self {
+        Self { progress: progress.clone(), ..self }
     }
 
     pub fn stopped_by(&self, cancel: &CancellationToken) -> Self {
-        Self { cancel: cancel.clone(), ..*self }
+        Self { cancel: cancel.clone(), ..self.clone() }
     }
 
     pub fn shell(&self) -> Result<Shell> {

@@ -18,6 +18,7 @@ use tokio_util::sync::CancellationToken;
 use crate::engine::answer::{Answer, ModelClient};
 use crate::engine::budget::Budget;
 use crate::engine::meter::Meter;
+use crate::engine::progress::Progress;
 use crate::failure::{Failure, Kind, Result};
 use crate::material::{Attachment, Task};
 use crate::text::{count, figure, units};
@@ -61,10 +62,16 @@ pub struct Split {
 
 impl Split {
     /// Reads the parts and merges the answers until one is left. What a failure leaves is saved for the next call.
-    pub async fn run(self, model: &dyn ModelClient, cancel: &CancellationToken) -> Result<Answer> {
+    pub async fn run(
+        self,
+        model: &dyn ModelClient,
+        progress: &Progress,
+        cancel: &CancellationToken,
+    ) -> Result<Answer> {
         let started = Instant::now();
         let meter = Meter::new(model, self.budget);
-        let text = self.read_and_merge(&meter, cancel).await.map_err(|failure| meter.with_cost(failure))?;
+        let round = Round { model: &meter, parallel: self.parallel, saved: &self.saved, progress, cancel };
+        let text = self.read_and_merge(round).await.map_err(|failure| meter.with_cost(failure))?;
         let mut answer = Answer { text, ..meter.total() };
         let receipt = &mut answer.receipt;
         if receipt.asked.is_empty() {
@@ -80,8 +87,7 @@ impl Split {
         Ok(answer)
     }
 
-    async fn read_and_merge(&self, model: &dyn ModelClient, cancel: &CancellationToken) -> Result<String> {
-        let round = Round { model, parallel: self.parallel, saved: &self.saved, cancel };
+    async fn read_and_merge(&self, round: Round<'_>) -> Result<String> {
         let mut findings = round.ask(&self.parts, &[]).await?;
         let mut merges: Vec<Part> = Vec::new();
         let mut size_before = None;

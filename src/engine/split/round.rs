@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Part, SavedAnswers, findings};
 use crate::engine::answer::ModelClient;
+use crate::engine::progress::{Progress, Step};
 use crate::failure::{Failure, Kind, Result};
 use crate::material::Attachment;
 use crate::text::count;
@@ -22,6 +23,7 @@ pub struct Round<'a> {
     pub model: &'a dyn ModelClient,
     pub parallel: usize,
     pub saved: &'a SavedAnswers,
+    pub progress: &'a Progress,
     pub cancel: &'a CancellationToken,
 }
 
@@ -30,6 +32,14 @@ impl Round<'_> {
     pub async fn ask(&self, parts: &[Part], merged: &[Attachment]) -> Result<Vec<Attachment>> {
         let mut answers = self.saved.find(parts);
         let missing: Vec<_> = (0..parts.len()).filter(|at| answers[*at].is_none()).collect();
+        let total = parts.len();
+        let mut done = total - missing.len();
+        let reach = |done| {
+            let step =
+                if merged.is_empty() { Step::Reading { done, total } } else { Step::Merging { done, total } };
+            self.progress.reach(step);
+        };
+        reach(done);
         // Requests that are under way are left to finish.
         let has_given_up = &AtomicBool::new(false);
         let mut outcomes = stream::iter(missing)
@@ -44,6 +54,8 @@ impl Round<'_> {
                 Ok(answer) => {
                     self.saved.save(&parts[at], &answer);
                     answers[at] = Some(answer);
+                    done += 1;
+                    reach(done);
                 }
                 Err(failure) => {
                     let is_hopeless =

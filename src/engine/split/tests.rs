@@ -63,7 +63,9 @@ fn split(count: usize, limit: usize, folder: &TempDir) -> Split {
 }
 
 async fn answer(count: usize, limit: usize, model: &dyn ModelClient) -> Result<Answer> {
-    split(count, limit, &TempDir::new().unwrap()).run(model, &CancellationToken::new()).await
+    split(count, limit, &TempDir::new().unwrap())
+        .run(model, &Progress::default(), &CancellationToken::new())
+        .await
 }
 
 /// The labels that were asked, without their files.
@@ -112,11 +114,12 @@ async fn a_failed_split_keeps_its_findings_and_the_same_call_sends_only_what_is_
         let first = scripted(|label| {
             Some(if label.starts_with(failing) { Err(refusal.clone()) } else { reply(label) })
         });
-        let failed = split(1_000, 2_000, &folder).run(&first, &cancel).await.unwrap_err();
+        let failed =
+            split(1_000, 2_000, &folder).run(&first, &Progress::default(), &cancel).await.unwrap_err();
         assert!(failed.message.contains(gap) && failed.partial.contains("Found in part 6."), "{failed}");
 
         let second = scripted(|label| Some(reply(label)));
-        let answer = split(1_000, 2_000, &folder).run(&second, &cancel).await.unwrap();
+        let answer = split(1_000, 2_000, &folder).run(&second, &Progress::default(), &cancel).await.unwrap();
         assert_eq!(labels(&second), missing);
         assert_eq!(second.asked.lock().last().unwrap().message.matches("Found in").count(), 6);
         assert_eq!((answer.receipt.requests, folder.path().read_dir().unwrap().count()), (missing.len(), 0));
@@ -132,7 +135,7 @@ async fn another_model_does_not_get_saved_answers() {
     for name in ["a", "b"] {
         let mut split = split(1_000, 2_000, &folder);
         split.saved.model = name.into();
-        split.run(&model, &cancel).await.unwrap_err();
+        split.run(&model, &Progress::default(), &cancel).await.unwrap_err();
     }
     assert_eq!(labels(&model).len(), 14);
 }
@@ -177,7 +180,10 @@ async fn cancelling_stops_every_part() {
         label.starts_with("part 2 ").then(|| cancel.cancel());
         None
     });
-    let failed = split(1_000, 2_000, &TempDir::new().unwrap()).run(&model, &cancel).await.unwrap_err();
+    let failed = split(1_000, 2_000, &TempDir::new().unwrap())
+        .run(&model, &Progress::default(), &cancel)
+        .await
+        .unwrap_err();
     assert_eq!((failed, model.running.load(SeqCst)), (Failure::cancelled(), 0));
 }
 

@@ -180,7 +180,7 @@ impl FakeHost {
         if child.is_live && !child.is_running && child.inbox.is_empty() {
             child.is_live = false;
             self.tell(|registry| registry.disposed(id));
-            self.inbox.push(Notice { id: "settled".into(), text: "DSH's own notice".into() });
+            self.inbox.push(Notice { id: "settled".into(), text: "DSH's own notice".into(), summary: None });
             self.tell(|registry| registry.settled(id, "settled"));
         }
     }
@@ -288,6 +288,7 @@ fn registry_in(folder: &TempDir) -> Registry {
     let mut state = registry.0.lock();
     state.reports.journal.folder = folder.path().join("reports");
     state.reports.overflow.folder = folder.path().join("answers");
+    state.reports.rows.store.folder = folder.path().join("rows");
     drop(state);
     registry
 }

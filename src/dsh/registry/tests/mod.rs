@@ -151,7 +151,7 @@ fn a_restart_names_what_was_interrupted_and_keeps_what_was_unread() {
     host.send(0, Sender::Background);
     host.registry.job_started(PARENT, "job-1", "Split");
     host.registry.job_started(PARENT, "job-2", "Draft");
-    host.registry.job_ended("job-2", Some("Landed."));
+    host.registry.job_ended("job-2", Some("Landed."), None);
     host.restart(false);
     // A new job of the same id is another.
     host.registry.job_started(PARENT, "job-1", "Later");
@@ -185,7 +185,7 @@ fn a_capped_report_keeps_each_answer_in_its_own_frame() {
     let mut host = FakeHost::new();
     let output = ["a", "b"].map(|model| format!("{model}:\n{}", crate::text::quote(&model.repeat(30_000))));
     host.registry.job_started(PARENT, "job", "Two models");
-    host.registry.job_ended("job", Some(&output.join("\n\n")));
+    host.registry.job_ended("job", Some(&output.join("\n\n")), None);
     host.tell(|registry| registry.stopping(PARENT));
     let report = &host.inbox[0].text;
     assert!(report.contains("a\n</answer>\n[tabbit: ") && report.contains("]\n<answer>\nb"));
@@ -196,7 +196,7 @@ fn a_job_that_the_parent_killed_is_not_reported_after_a_restart() {
     let mut host = FakeHost::new();
     for job in ["killed", "shut down"] {
         host.registry.job_started(PARENT, job, job);
-        host.registry.job_ended(job, None);
+        host.registry.job_ended(job, None, None);
     }
     host.registry.job_read("killed");
     host.tell(|registry| registry.parent_resumed(PARENT, &[]));
@@ -208,7 +208,7 @@ fn a_job_that_the_parent_killed_is_not_reported_after_a_restart() {
 fn a_huge_report_is_capped_and_saved_whole() {
     let (mut host, output) = (FakeHost::new(), format!("start {} end", "中".repeat(1_000_000)));
     host.registry.job_started(PARENT, "job", "Split");
-    host.registry.job_ended("job", Some(&output));
+    host.registry.job_ended("job", Some(&output), None);
     host.tell(|registry| registry.stopping(PARENT));
     let report = &host.inbox[0].text;
     assert!(report.len() <= 50_000 && report.contains("\nstart 中") && report.ends_with("中 end"));

@@ -5,13 +5,18 @@ mod proof;
 mod runner;
 mod script;
 
+use std::borrow::Cow;
+
+use parking_lot::Mutex;
 use proof::Proof;
 use runner::{Runner, Stop};
 
+use super::change::{Check, CheckOutcome};
 use super::copy::{CopyPlan, Sources};
 use super::file::TargetFile;
+use crate::engine::progress::Step;
 use crate::engine::shell::output::{ends, head};
-use crate::engine::shell::{CommandResult, Tools};
+use crate::engine::shell::{CommandResult, Ending, Tools};
 use crate::failure::{Failure, Kind, Result, blocking};
 use crate::material::{Attachment, Workspace};
 use crate::secrets::Filter;
@@ -19,6 +24,8 @@ use crate::text::one_line;
 
 /// How much the parent is shown of a check that cannot run.
 const OUTPUT_FOR_PARENT: usize = 600;
+/// How much a person is shown of what all the checks printed.
+const OUTPUT_FOR_PERSON: usize = 6_000;
 
 /// Given a target's index, its draft and what the checks made of that, says what the rewrite loses, if anything.
 pub type Vet<'a> = dyn Fn(usize, &[u8], &[u8]) -> Option<String> + Sync + 'a;
@@ -37,6 +44,8 @@ pub struct ProvedChecks {
     checks: Checks,
     runner: Runner,
     proof: Proof,
+    /// Of the checks that ran on the latest draft, in order.
+    results: Mutex<Vec<CommandResult>>,
 }
 
 pub enum Verdict {
@@ -108,7 +117,7 @@ impl Checks {
     /// `Err` means that no draft could pass, or that passing would mean nothing.
     pub async fn prove(&self, runner: Runner, tools: &Tools<'_>) -> Result<ProvedChecks> {
         match self.proof(&runner, tools).await {
-            Ok(proof) => Ok(ProvedChecks { checks: self.clone(), runner, proof }),
+            Ok(proof) => Ok(ProvedChecks { checks: self.clone(), runner, proof, results: Mutex::default() }),
             // Dropping the runner removes the copy, which blocks.
             Err(failure) => {
                 blocking(move || {
@@ -132,11 +141,7 @@ impl Checks {
     }
 
     fn failed_check(&self, runner: &Runner, index: usize, result: &CommandResult) -> FailedRound {
-        let prefix = runner.folder().join("").to_string_lossy().into_owned();
-        let output = result.streams().map(|stream| {
-            let plain = anstream::adapter::strip_str(stream).to_string();
-            self.secrets.mask(&plain).replace(&prefix, "")
-        });
+        let output = readable(result, runner, |text| self.secrets.mask(text));
         let cause = format!("A check {result}: {}", self.secrets.mask(&self.commands[index]));
         FailedRound { cause: head(&cause, 300), output, left_out: Vec::new() }
     }
@@ -145,11 +150,14 @@ impl Checks {
 impl ProvedChecks {
     /// `Err` means that no draft could pass.
     pub async fn judge(&self, mut texts: Vec<Vec<u8>>, vet: &Vet<'_>, tools: &Tools<'_>) -> Result<Verdict> {
-        let Self { checks, runner, proof } = self;
+        let Self { checks, runner, proof, results } = self;
         let failed = |cause| Ok(Verdict::Failed(FailedRound { cause, ..FailedRound::default() }));
         // What lands must be what passed, so checks that rewrite a target run again on the result.
         for _ in 0..2 {
+            tools.progress.reach(Step::Checking);
+            results.lock().clear();
             let run = runner.run(&checks.commands, &texts, Stop::AtFailure, tools).await?;
+            results.lock().clone_from(&run.results);
             if let Some((index, result)) = run.results.iter().enumerate().find(|(_, result)| !result.passed())
             {
                 let round =
@@ -184,6 +192,36 @@ impl ProvedChecks {
         };
         self.checks.commands.iter().enumerate().map(line).collect()
     }
+
+    /// How each check fared on the latest draft; nothing if they have judged none.
+    pub fn outcomes(&self) -> Vec<Check> {
+        let Checks { commands, secrets, .. } = &self.checks;
+        let results = self.results.lock();
+        let check = |(index, command): (usize, &String)| {
+            let outcome = match results.get(index).map(|result| result.ending) {
+                Some(Ending::Exited(0)) if self.proof.is_blind(index) => CheckOutcome::Blind,
+                Some(Ending::Exited(0)) => CheckOutcome::Passed,
+                Some(Ending::Exited(code)) => CheckOutcome::Failed { code },
+                Some(Ending::TimedOut) => CheckOutcome::TimedOut,
+                Some(Ending::Killed) => CheckOutcome::Killed,
+                None => CheckOutcome::NotRun,
+            };
+            let output = results.get(index).map_or_else(String::new, |result| {
+                let streams = readable(result, &self.runner, |text| secrets.mask_uncounted(text));
+                ends(streams.each_ref().map(String::as_str), OUTPUT_FOR_PERSON / results.len())
+            });
+            Check { command: head(&secrets.mask_uncounted(command), 300), outcome, output }
+        };
+        if results.is_empty() { Vec::new() } else { commands.iter().enumerate().map(check).collect() }
+    }
+}
+
+/// Both streams, without colours, secrets or the copy's place.
+fn readable(result: &CommandResult, runner: &Runner, mask: impl Fn(&str) -> Cow<'_, str>) -> [String; 2] {
+    let prefix = runner.folder().join("").to_string_lossy().into_owned();
+    result
+        .streams()
+        .map(|stream| mask(&anstream::adapter::strip_str(stream).to_string()).replace(&prefix, ""))
 }
 
 fn cannot_run(round: &FailedRound) -> Failure {

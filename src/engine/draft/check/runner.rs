@@ -11,6 +11,7 @@ use crate::engine::draft::copy::{CopyPlan, CopyScript, Sources, SyncedCopy};
 use crate::engine::draft::file::TargetFile;
 use crate::engine::draft::folders;
 use crate::engine::draft::temporary::TemporaryFolder;
+use crate::engine::progress::Step;
 use crate::engine::shell::{CommandResult, Tools, output};
 use crate::failure::{Failure, Kind, Result, blocking};
 use crate::material::Workspace;
@@ -111,7 +112,11 @@ impl Runner {
         })
         .await?;
         let mut results = Vec::new();
-        for check in checks {
+        for (number, check) in (1..).zip(checks) {
+            // The proof runs while the child writes, which is what there is to show then.
+            if stop == Stop::AtFailure {
+                tools.progress.reach(Step::Check { number, total: checks.len(), command: check.clone() });
+            }
             let command = script::run_check(tools.shell()?, check, &self.folder(), &plan);
             let result = tools.run(DESCRIPTION, &command, self.workspace.root()).await?;
             let stops = stop == Stop::AtFailure && !result.passed();

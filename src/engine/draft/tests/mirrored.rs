@@ -241,7 +241,7 @@ async fn a_running_draft_adds_nothing_to_the_workspace_and_its_copy_is_gone_once
         cancel.cancel();
         copy
     };
-    let (outcome, copy) = tokio::join!(slow.run(&child, &parent, &cancel), meanwhile);
+    let (outcome, copy) = tokio::join!(slow.run(&child, &parent, &parent.progress, &cancel), meanwhile);
     assert_eq!(outcome.unwrap_err().kind, crate::failure::Kind::Cancelled);
     assert!(!copy.parent().unwrap().exists());
 }

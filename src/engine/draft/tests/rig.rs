@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use crate::engine::answer::{Answer, ModelClient, Receipt};
 use crate::engine::budget::Budget;
 use crate::engine::draft::{Draft, Order};
+use crate::engine::progress::Progress;
 use crate::engine::shell::ParentTools;
 use crate::failure::{Failure, Kind, Result};
 use crate::gateway::Message;
@@ -36,6 +37,7 @@ pub struct Parent {
     pub files: Vec<String>,
     pub earlier: Vec<Message>,
     pub cancel: CancellationToken,
+    pub progress: Progress,
     observed: Mutex<HashMap<PathBuf, Vec<u8>>>,
 }
 
@@ -54,6 +56,7 @@ impl Parent {
             files: Vec::new(),
             earlier: Vec::new(),
             cancel: CancellationToken::new(),
+            progress: Progress::default(),
             observed: Mutex::default(),
         };
         for (name, text) in files {
@@ -115,7 +118,7 @@ impl Parent {
     }
 
     pub async fn draft(&self, write_to: &[&str], checks: &[&str], child: &Child) -> Result<Answer> {
-        self.prepare(write_to, checks)?.run(child, self, &self.cancel).await
+        self.prepare(write_to, checks)?.run(child, self, &self.progress, &self.cancel).await
     }
 
     /// The path of a file in the workspace, for a check that reaches out of its copy.
