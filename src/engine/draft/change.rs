@@ -118,7 +118,7 @@ mod tests {
     use super::*;
 
     fn numbered(word: &str, count: usize) -> String {
-        (0..count).map(|number| format!("{word} {number}\n")).collect()
+        (0..count).map(|number| format!("{word} {number}")).collect::<Vec<_>>().join("\n")
     }
 
     fn shown(file: &ChangedFile) -> (usize, usize) {
