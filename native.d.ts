@@ -116,6 +116,9 @@ export interface AgentOptions {
   maxTokens?: number
 }
 
+/** Resolves to the answer or to `{ error }`, once every call of `onText` has returned. */
+export declare function ask(options: unknown, onText: (piece: string | null) => void, cancel: Cancel): Promise<import('./index.js').AskResult | { error: Pick<import('./index.js').AskError, 'code' | 'message' | 'help' | 'partial'> }>
+
 /** DSH logs and renders every chunk, so deltas that are already waiting go over as one. */
 export interface Batch {
   reasoning: string

@@ -191,7 +191,10 @@ describe('ask', () => {
   test('attaches a file outside the current folder, but never a credential or empty input', async (t) => {
     const { user, gateway } = await connected(t, { files: { 'notes/b.txt': 'far', 'notes/.env': 'A=1' } })
     assert.match((await user.run(['ask', 'Go.', '-f', '../notes/.env'])).stderr, /is a credential file/)
-    assert.match((await user.run(['ask', 'Go.', '-f', '../zz.txt'])).stderr, /not exist.*the current folder/s)
+    assert.match(
+      (await user.run(['ask', 'Go.', '-f', '../zz.txt'])).stderr,
+      /\bzz\.txt does not exist\.\nCorrect the path/,
+    )
     assert.match((await user.run(['ask', 'Go.', '-f', '-'], { input: '' })).stderr, /input is empty/)
     await user.run(['ask', 'Go.', '-f', join(user.folder, 'notes/b.txt')])
     assert.deepEqual(
@@ -229,6 +232,26 @@ describe('ask', () => {
     assert.match((await user.run(['ask', 'Go.', '-m', 'x'])).stderr, /no model "x".*leave --model out/s)
     assert.match((await user.run(['ask', 'Go.', '--set', 'agentProvider=acme'])).stderr, /only DSH can reach/)
     assert.equal(gateway.requests.length, 2)
+  })
+
+  test('takes a persona, and asks each of several models', async (t) => {
+    const { user, gateway } = await connected(t, { answer: ({ body }) => `From ${body.model}.` })
+    gateway.models = ['a', 'b']
+    const { stdout } = await user.run(['ask', 'Go.', '--persona', 'Be {{curt}}.', '--model', 'a, b'])
+    assert.equal(stdout, 'a:\n<answer>\nFrom a.\n</answer>\n\nb:\n<answer>\nFrom b.\n</answer>\n')
+    assert.deepEqual(
+      gateway.requests.map(({ system }) => system),
+      ['Be {{curt}}.', 'Be {{curt}}.'],
+    )
+    assert.match((await user.run(['ask', 'Go.', '--persona', '@preset:poet'])).stderr, /no preset "poet"/)
+  })
+
+  test('leaves out what an exclusion names from the current folder, also beside a path outside it', async (t) => {
+    const files = { 'work/src/a.js': 'kept', 'work/src/private/b.js': 'withheld', 'notes/c.txt': 'far' }
+    const { user, gateway } = await connected(t, { files })
+    await user.run(['ask', 'Go.', '--explore', '.', '--explore', '../notes', '--explore', '!src/private'])
+    assert.match(gateway.requests[0].last, /kept/)
+    assert.doesNotMatch(gateway.requests[0].last, /withheld/)
   })
 
   test('ends its request quietly when the reader leaves', async (t) => {

@@ -20,7 +20,7 @@ test('in a plain Node project', async (t) => {
   }
 
   await t.test('the exports are named, and exactly these', async () => {
-    const names = ['Config', 'apply', 'ensureGateway', 'inject', 'name', 'pingGateway']
+    const names = ['Config', 'apply', 'ask', 'ensureGateway', 'inject', 'name', 'pingGateway']
     assert.deepEqual(await evaluate('Object.keys(brain)'), names)
     assert.equal(await evaluate('brain.Config({}).inputLimitChars'), 19_000)
   })

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::secrets::Filter;
@@ -108,6 +109,11 @@ impl Failure {
     /// Names the piece of a larger job that failed.
     pub fn within(self, piece: impl fmt::Display) -> Self {
         Self { message: format!("{piece} failed. {}", self.message), ..self }
+    }
+
+    /// As the program prints it, and `ask()` rejects with it.
+    pub fn to_json(&self) -> Value {
+        json!({ "code": self.kind.code(), "message": self.message, "help": self.help, "partial": self.partial })
     }
 
     /// Cause and next step, for a reader who has already seen the partial text.

@@ -27,14 +27,17 @@ export function createUser(t, files = {}, program = join(root, 'bin/dsh-tabbit-b
   })
   const user = {
     folder,
+    cwd,
+    env,
+    program,
     write: (more) => writeFiles(folder, more),
     read: (name) => readFileSync(join(folder, name), 'utf8'),
 
-    /** Gives `{ child, output, exited }`. Standard input stays open unless there is `input`. */
-    start(args, { input, env: more } = {}) {
+    /** Gives `{ child, output, exited }`. Standard input holds `input`, or stays open if that is `null`. */
+    start(args, { input = '', env: more } = {}) {
       const options = { cwd, env: { ...env, ...more }, stdio: 'pipe', timeout: PATIENCE_MS }
       const running = start(process.execPath, [program, ...args], options)
-      if (input !== undefined) running.child.stdin.end(input)
+      if (input !== null) running.child.stdin.end(input)
       started.push(running)
       return running
     },

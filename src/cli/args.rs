@@ -15,7 +15,7 @@ const EXAMPLES: &str = "\
 Examples:
   dsh-tabbit-brain setup --url 127.0.0.1:8080 --model qwen3
   dsh-tabbit-brain doctor
-  git diff | dsh-tabbit-brain ask \"Review this change\" --file -
+  git diff | dsh-tabbit-brain ask \"Review this change\"
 
 Exit codes: 0 fine, 1 failed, 2 wrong usage, 130 cancelled.";
 
@@ -39,8 +39,10 @@ pub enum Command {
         #[arg(long)]
         ask: bool,
     },
-    /// Put a task to the gateway, as the tool would
+    /// Put a task to the gateway, as the tool would, with whatever is piped in
     Ask(Question),
+    /// Serve the tool to an MCP client, on standard input and output
+    Mcp,
     /// List the gateway's models
     Models,
     /// See, start or stop the gateway
@@ -67,7 +69,7 @@ pub struct Question {
     #[arg(value_parser = not_blank)]
     pub task: String,
     /// Attach a file, lines (a.rs:10-80), a tail (a.log:-100), a folder, a quoted glob, matches (grep:TEXT)
-    /// or standard input (-), or leave files out (!PATTERN); repeatable.
+    /// or standard input however late it comes (-), or leave files out (!PATTERN); repeatable.
     /// It may be outside the current folder. Credential files are never sent
     #[arg(long = "file", short, value_name = "PATH", value_parser = not_blank)]
     pub files: Vec<String>,
@@ -77,6 +79,9 @@ pub struct Question {
     /// Have material that is over the limit read in parts, and the answers merged
     #[arg(long)]
     pub split: bool,
+    /// The system prompt, as text or as @preset:ID
+    #[arg(long, value_name = "TEXT", value_parser = not_blank)]
+    pub persona: Option<String>,
     /// Show each part's size against the limit and send nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -109,7 +114,7 @@ pub struct Options {
     /// The gateway's address (gatewayUrl)
     #[arg(long, global = true, value_parser = not_blank)]
     url: Option<String>,
-    /// The model (agentModel)
+    /// The model (agentModel). With ask, "a, b" asks each
     #[arg(long, short, global = true, value_parser = not_blank)]
     model: Option<String>,
     /// The shell command that starts the gateway (gatewayStartCommand); turns auto-start on

@@ -1,183 +1,165 @@
-//! `ask`: the tool's path to the gateway, without DSH.
+//! `ask`: a delegation from the command line.
 
+use std::io::{self, IsTerminal};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
-use async_trait::async_trait;
 use serde_json::json;
-use tokio_util::sync::CancellationToken;
 
 use super::args::Question;
 use super::console::Console;
-use super::live::LiveText;
-use super::{Exit, Program, files};
+use super::input::{self, Input};
+use super::{Exit, Program};
 use crate::doctor::printable;
-use crate::engine::answer::{Answer, ModelClient, Receipt};
-use crate::engine::budget::Budget;
-use crate::engine::direct::DirectClient;
-use crate::engine::route::GATEWAY_ALIAS;
-use crate::engine::spec::{ChildSpec, Overrides};
-use crate::engine::split::{FINAL_MERGE, Part, WHOLE};
-use crate::engine::{Plan, Request};
-use crate::failure::{Failure, Kind, Result, blocking, until_cancelled};
-use crate::gateway::{Delta, Readiness};
-use crate::material::Task;
-use crate::secrets::Filter;
+use crate::engine::Engine;
+use crate::engine::arguments::models;
+use crate::engine::direct::{Delegation, Event, Inquiry, Listener, Preview};
+use crate::engine::split::{Part, WHOLE};
+use crate::failure::{Failure, Kind, Result};
+use crate::material::Folders;
 use crate::text::figure;
 
 const TOO_LARGE: &str = "Send less, or pass --split to have it read in parts.";
+const SILENT: &str = "standard input was silent, so it is not attached (--file - waits for it)";
 
-/// Reports each request as it is sent, and streams the answer.
-struct Narrator<'a> {
-    client: DirectClient<'a>,
-    budget: Budget,
-    console: &'a Console,
-    has_streamed: AtomicBool,
+/// A pipe cannot take text back, so it gets none for this long after the first.
+const HOLD: Duration = Duration::from_secs(1);
+
+/// One run of the command.
+struct Asking<'a> {
+    program: &'a Program<'a>,
+    engine: Engine,
+    dry_run: bool,
+    has_printed: AtomicBool,
 }
 
 impl Program<'_> {
-    pub(super) async fn ask(
-        &self,
-        Question { task, files, explore, split, dry_run }: Question,
-    ) -> Result<Exit> {
+    pub(super) async fn ask(&self, question: Question) -> Result<Exit> {
+        let Question { task: prompt, files, explore, split, persona, dry_run } = question;
+        let named = self.flags.get("agentModel").and_then(|typed| typed.as_str());
+        let models = models(named.unwrap_or_default())?;
+        let inquiry = Inquiry { prompt, files, explore, split, models, persona, input: None };
         let (engine, _) = self.engine(&self.flags).await?;
-        let here = std::env::current_dir().unwrap_or_default();
-        let secrets = Filter::new(Some(&here), &[]);
-        let mut spec = engine.spec(Overrides {
-            workspace: here.to_str(),
-            secrets: secrets.clone(),
-            ..Overrides::default()
-        })?;
-        on_gateway(&spec)?;
+        let asking = Asking { program: self, engine, dry_run, has_printed: AtomicBool::new(false) };
 
-        let task = blocking(move || Ok(Task::new(&task, files::gather(&files, secrets)?))).await?;
-        let is_model_named = self.flags.contains_key("agentModel");
-        if dry_run {
-            // This tells the limit and launches nothing. If it fails, the default holds.
-            let _ = until_cancelled(self.cancel, engine.gateway.models()).await;
-        } else if engine.prepare(&mut spec, is_model_named).await? == Some(Readiness::Started) {
-            self.console.note(&format!("Launched the gateway at {}.", engine.settings.gateway_url));
-        }
-        let budget = engine.budget(&spec, task.texts());
-        let previewed = dry_run.then(|| task.clone());
-        let plan = engine.plan(request(task, split, &explore)?, &spec).await;
-        if let Some(task) = previewed {
-            return self.preview(&task, plan, budget);
-        }
-        let plan = plan?;
-        let client = DirectClient { engine: &engine, spec: &spec, secrets: plan.notes.secrets.clone() };
-        let narrator =
-            Narrator { client, budget, console: self.console, has_streamed: AtomicBool::new(false) };
-        // An answer that nobody reads is not worth the quota.
-        match self.console.closed.run_until_cancelled(plan.run(&narrator, self.cancel)).await {
-            Some(outcome) => narrator.conclude(outcome),
-            None => Ok(Exit::Fine),
-        }
-    }
-
-    fn preview(&self, task: &Task, plan: Result<Plan>, budget: Budget) -> Result<Exit> {
-        let (notes, parts, refusal) = match plan {
-            Ok(plan) => (plan.notes.for_receipt(), plan.first_requests()?, None),
-            Err(refusal) if refusal.kind == Kind::TooLarge => (
-                task.material.notes(),
-                vec![Part { label: WHOLE.into(), message: task.message() }],
-                Some(refusal),
-            ),
-            Err(failure) => return Err(failure),
+        let input = if inquiry.files.iter().any(|entry| entry == Inquiry::INPUT) {
+            Input::Text(input::required(self.console).await?)
+        } else {
+            input::offered(self.console).await?
         };
-        let mut shares = task.shares();
-        shares.insert(0, ("the persona".into(), budget.size("")));
-        let requests: Vec<_> = parts.iter().map(|part| (&part.label, budget.size(&part.message))).collect();
-
-        let contents = shares.iter().map(|(name, size)| format!("{:>9}  {name}", figure(*size)));
-        let sent =
-            requests.iter().map(|(label, size)| format!("{:>9}{}  {label}", figure(*size), of(budget)));
-        let lines: Vec<_> = ["Contents, in characters:".into()]
-            .into_iter()
-            .chain(contents)
-            .chain(["Requests:".into()])
-            .chain(sent)
-            .collect();
-        self.console.styled(&printable(&lines.join("\n")));
-        self.console.data(&json!({
-            "ok": refusal.is_none(),
-            "limit": budget.limit(),
-            "contents": shares.iter().map(|(name, size)| json!({ "name": name, "size": size })).collect::<Vec<_>>(),
-            "requests": requests.iter().map(|(name, size)| json!({ "name": name, "size": size })).collect::<Vec<_>>(),
-        }));
-        let verdict = refusal.as_ref().map_or("Nothing was sent.".into(), Failure::summary);
-        self.console.note(&[notes, vec![verdict]].concat().join(". "));
-        Ok(Exit::fine_if(refusal.is_none()))
+        match input {
+            Input::Text(text) => asking.run(with_input(inquiry, text), None).await,
+            Input::Absent => asking.run(inquiry, None).await,
+            Input::Skipped(why) => asking.run(inquiry, Some(why)).await,
+            Input::Silent(has_begun) => {
+                match has_begun.run_until_cancelled(asking.run(inquiry.clone(), Some(SILENT))).await {
+                    Some(exit) => exit,
+                    None => asking.again_with_input(inquiry).await,
+                }
+            }
+        }
     }
 }
 
-impl Narrator<'_> {
-    fn conclude(&self, answer: Result<Answer>) -> Result<Exit> {
-        let has_streamed = self.has_streamed.load(Ordering::Relaxed);
-        let Answer { text, receipt, .. } = answer.inspect_err(|failure| {
-            // The findings of a split that failed have not been streamed.
-            if !has_streamed {
-                self.console.stream(&failure.partial);
-            }
-            if has_streamed || !failure.partial.is_empty() {
-                self.console.note("The text above is not a whole answer.");
-            }
-        })?;
-        let Receipt { asked, answered, requests, total, sent, limit, elapsed, notes } = &receipt;
-        let data = json!({ "ok": true, "answer": text, "receipt": {
-            "asked": asked, "answered": answered, "sent": sent, "limit": limit,
-            "requests": requests, "total": total, "ms": elapsed.as_millis(), "notes": notes,
-        }});
-        self.console.result(if has_streamed { "" } else { &text }, &data);
-        self.console.note(&receipt.to_string());
+impl Asking<'_> {
+    /// `remark` says why standard input is not attached.
+    async fn run(&self, inquiry: Inquiry, remark: Option<&str>) -> Result<Exit> {
+        let Program { console, cancel, .. } = *self.program;
+        let delegation =
+            Delegation::new(self.engine.clone(), inquiry, Folders::around(Path::new(".")), TOO_LARGE);
+        if self.dry_run {
+            return show(console, delegation.preview().await?, remark);
+        }
+        // An answer that nobody reads is not worth the quota.
+        let Some(outcome) = console.closed.run_until_cancelled(delegation.run(self, cancel)).await else {
+            return Ok(Exit::Fine);
+        };
+        let mut answer = outcome.inspect_err(|failure| self.disown(&failure.partial))?;
+        answer.receipt.notes.extend(remark.map(Into::into));
+        let mut data = answer.to_json();
+        data.shift_insert(0, "ok".into(), true.into());
+        console.result("", &data.into());
+        if !console.closed.is_cancelled() {
+            console.note(&answer.receipt.to_string());
+        }
         Ok(Exit::Fine)
     }
+
+    /// Standard input has begun, after the task was sent without it.
+    async fn again_with_input(&self, inquiry: Inquiry) -> Result<Exit> {
+        let console = self.program.console;
+        if self.has_printed.load(Ordering::Relaxed) {
+            self.disown("");
+            return Err(Failure::new(Kind::Usage, "Standard input began only after the answer had.")
+                .help("Pass --file - to wait for it."));
+        }
+        console.note("Standard input has begun after all. Asking again with it.");
+        self.run(with_input(inquiry, input::required(console).await?), None).await
+    }
+
+    fn disown(&self, partial: &str) {
+        let (console, has_printed) = (self.program.console, self.has_printed.load(Ordering::Relaxed));
+        // The findings of a split that failed have not been streamed.
+        if !has_printed {
+            console.stream(partial);
+        }
+        if has_printed || !partial.is_empty() {
+            console.note("The text above is not a whole answer.");
+        }
+    }
 }
 
-#[async_trait]
-impl ModelClient for Narrator<'_> {
-    async fn ask(&self, label: &str, message: String, cancel: &CancellationToken) -> Result<Answer> {
-        let (model, size) = (&self.client.spec.route, figure(self.budget.size(&message)));
-        let piece = if label == WHOLE { String::new() } else { format!(" for {label}") };
-        self.console.note(&format!("Asking {model}{piece}: {size}{} characters.", of(self.budget)));
-        let is_final = matches!(label, WHOLE | FINAL_MERGE);
-        let source = format!("{} {model}", self.client.engine.settings.gateway_url);
-        let live = LiveText::new(self.console, &source);
-        let mut is_silent = true;
-        let on_delta = |delta: Delta<'_>| {
-            match delta {
-                Delta::Reasoning(_) if is_final && is_silent => self.console.note("The model is reasoning."),
-                Delta::Text(text) if is_final => {
-                    self.has_streamed.store(true, Ordering::Relaxed);
-                    live.push(text);
-                }
-                Delta::Restart if is_final => live.restart(),
-                Delta::Queued => return self.console.note("Queued behind other requests."),
-                _ => {}
+impl Listener for Asking<'_> {
+    fn hear(&self, event: Event<'_>) {
+        let console = self.program.console;
+        match event {
+            Event::Step(step) => console.note(&step.to_string()),
+            Event::Text(text) => {
+                self.has_printed.store(true, Ordering::Relaxed);
+                console.stream(text);
             }
-            is_silent = false;
-        };
-        live.during(Box::pin(self.client.stream(&message, on_delta, cancel))).await
+            Event::Restart => console.note("The text above is not part of the answer, which follows."),
+        }
+    }
+
+    fn hold(&self) -> Option<Duration> {
+        (!io::stdout().is_terminal()).then_some(HOLD)
     }
 }
 
-fn request(task: Task, split: bool, explore: &[String]) -> Result<Request> {
-    if !explore.is_empty() {
-        let (workspace, entries) = files::scope(explore)?;
-        return Ok(Request::Explore { task, workspace, entries });
-    }
-    Ok(if split { Request::Split(task) } else { Request::Ask { task, advice: TOO_LARGE } })
+fn with_input(mut inquiry: Inquiry, text: String) -> Inquiry {
+    inquiry.files.push(Inquiry::INPUT.into());
+    Inquiry { input: Some(text), ..inquiry }
 }
 
-fn on_gateway(ChildSpec { route, .. }: &ChildSpec) -> Result<()> {
-    if route.is_gateway() {
-        return Ok(());
-    }
-    let message = format!("Nothing was sent: agentProvider is {}, which only DSH can reach.", route.provider);
-    Err(Failure::new(Kind::Settings, message)
-        .help(format!("To ask the gateway instead, pass --set agentProvider={GATEWAY_ALIAS}.")))
-}
+fn show(console: &Console, Preview { task, budget, plan }: Preview, remark: Option<&str>) -> Result<Exit> {
+    let (mut notes, parts, refusal) = match plan {
+        Ok(plan) => (plan.notes.for_receipt(), plan.first_requests()?, None),
+        Err(refusal) if refusal.kind == Kind::TooLarge => {
+            let whole = Part { label: WHOLE.into(), message: task.message() };
+            (task.material.notes(), vec![whole], Some(refusal))
+        }
+        Err(failure) => return Err(failure),
+    };
+    let mut contents = task.shares();
+    contents.insert(0, ("the persona".into(), budget.size("")));
+    let requests: Vec<_> = parts.into_iter().map(|part| (part.label, budget.size(&part.message))).collect();
 
-/// ` of 19,000`, unless the limit is lifted.
-fn of(budget: Budget) -> String {
-    budget.limit().map(|limit| format!(" of {}", figure(limit))).unwrap_or_default()
+    let limit = budget.limit().map(|limit| format!(" of {}", figure(limit))).unwrap_or_default();
+    let mut lines = vec!["Contents, in characters:".into()];
+    lines.extend(contents.iter().map(|(name, size)| format!("{:>9}  {name}", figure(*size))));
+    lines.push("Requests:".into());
+    lines.extend(requests.iter().map(|(label, size)| format!("{:>9}{limit}  {label}", figure(*size))));
+    console.styled(&printable(&lines.join("\n")));
+
+    let as_json = |sizes: &[(String, usize)]| -> Vec<_> {
+        sizes.iter().map(|(name, size)| json!({ "name": name, "size": size })).collect()
+    };
+    let (ok, contents, requests) = (refusal.is_none(), as_json(&contents), as_json(&requests));
+    console.data(&json!({ "ok": ok, "limit": budget.limit(), "contents": contents, "requests": requests }));
+    notes.extend(remark.map(Into::into));
+    notes.push(refusal.as_ref().map_or("Nothing was sent.".into(), Failure::summary));
+    console.note(&notes.join(". "));
+    Ok(Exit::fine_if(ok))
 }

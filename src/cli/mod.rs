@@ -4,11 +4,13 @@ mod args;
 mod ask;
 mod console;
 mod doctor;
-mod files;
 mod gateway;
 mod home;
-mod live;
+mod input;
+mod mcp;
 mod setup;
+
+use std::sync::Arc;
 
 use clap::Parser;
 use serde_json::json;
@@ -43,7 +45,7 @@ struct Program<'a> {
 }
 
 /// Returns the exit code. `argv` starts with the program's own path.
-pub async fn run(argv: &[String], dotenv: &dyn Dotenv, cancel: &CancellationToken) -> u8 {
+pub async fn run(argv: &[String], dotenv: Arc<dyn Dotenv>, cancel: &CancellationToken) -> u8 {
     // Known before parsing, so that wrong usage is reported in JSON too.
     let wants_json = argv.iter().take_while(|word| *word != "--").any(|word| word == "--json");
     let console = Console::new(wants_json);
@@ -58,14 +60,17 @@ async fn start(
     Args { command, options }: Args,
     own_path: &str,
     console: &Console,
-    dotenv: &dyn Dotenv,
+    dotenv: Arc<dyn Dotenv>,
     cancel: &CancellationToken,
 ) -> Exit {
     let given = options.settings().and_then(|flags| {
         Ok((flags, Home::open(options.profile.as_deref(), own_path.as_ref(), options.patch)?))
     });
+    if matches!(command, Command::Mcp) {
+        return mcp::serve(given, dotenv, cancel).await;
+    }
     let program = match given {
-        Ok((flags, home)) => Program { console, home, flags, dotenv, cancel },
+        Ok((flags, home)) => Program { console, home, flags, dotenv: &*dotenv, cancel },
         Err(failure) => return console.fail(&failure, Exit::WrongUsage),
     };
     let outcome = match command {
@@ -75,6 +80,7 @@ async fn start(
         Command::Gateway(action) => until_cancelled(cancel, program.gateway(action)).await,
         // Never interrupted, so that it leaves no lock behind.
         Command::Setup(wishes) => program.setup(&wishes),
+        Command::Mcp => unreachable!("it is served above, even with wrong flags"),
     };
     outcome.unwrap_or_else(|failure| match failure.kind {
         Kind::Cancelled => console.fail(&Failure::new(Kind::Cancelled, "Cancelled."), Exit::Interrupted),
@@ -83,16 +89,12 @@ async fn start(
 }
 
 impl Program<'_> {
-    /// The engine as DSH would set it up with `flags` on top, but without its key or presets.
     fn keyless_engine(&self, flags: &Values) -> Result<Engine> {
-        Engine::standalone(&self.home.settings(flags)?.into(), None, PresetSources::default())
+        keyless_engine(&self.home, flags)
     }
 
-    /// The engine as DSH would set it up, and where its key came from.
     async fn engine(&self, flags: &Values) -> Result<(Engine, Option<String>)> {
-        let settings = self.keyless_engine(flags)?.settings;
-        let (key, source) = self.home.key(&settings.gateway_api_key_env, self.dotenv).await?.unzip();
-        Ok((Engine::new(settings, key, self.home.presets()?.into()), source))
+        engine(&self.home, flags, self.dotenv).await
     }
 
     async fn models(&self) -> Result<Exit> {
@@ -106,6 +108,18 @@ impl Program<'_> {
         self.console.result(&listed.join("\n"), &json!({ "ok": true, "url": url, "models": models }));
         Ok(Exit::Fine)
     }
+}
+
+/// The engine as DSH would set it up with `flags` on top, but without its key or presets.
+fn keyless_engine(home: &Home, flags: &Values) -> Result<Engine> {
+    Engine::standalone(&home.settings(flags)?.into(), None, PresetSources::default())
+}
+
+/// The engine as DSH would set it up, and where its key came from.
+async fn engine(home: &Home, flags: &Values, dotenv: &dyn Dotenv) -> Result<(Engine, Option<String>)> {
+    let settings = keyless_engine(home, flags)?.settings;
+    let (key, source) = home.key(&settings.gateway_api_key_env, dotenv).await?.unzip();
+    Ok((Engine::new(settings, key, home.presets()?.into()), source))
 }
 
 impl Exit {

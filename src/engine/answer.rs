@@ -1,13 +1,21 @@
 //! What comes back from a child, and the one-line receipt that goes with it.
 
-use std::fmt;
+use std::borrow::Cow;
+use std::path::PathBuf;
 use std::time::Duration;
+use std::{fmt, io};
 
 use async_trait::async_trait;
+use serde_json::{Map, Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::failure::Result;
-use crate::text::{figure, one_line};
+use crate::text::{cut_quoted, figure, one_line};
+
+/// DSH's own cap on a tool's result.
+const MAX_BYTES: usize = 50_000;
+/// Room for the heading, and for saying where the rest is.
+const MARGIN: usize = 1_000;
 
 /// Puts one self-contained question to a mind with no memory: a fresh DSH child, or the gateway itself.
 #[async_trait]
@@ -40,6 +48,18 @@ pub struct Receipt {
     pub elapsed: Duration,
     /// Anything else that the caller should know, a few words each.
     pub notes: Vec<String>,
+}
+
+impl Answer {
+    /// As `ask --json` prints it, and `ask()` returns it.
+    pub fn to_json(&self) -> Map<String, Value> {
+        let Receipt { asked, answered, requests, total, sent, limit, elapsed, notes } = &self.receipt;
+        let receipt = json!({
+            "asked": asked, "answered": answered, "sent": sent, "limit": limit,
+            "requests": requests, "total": total, "ms": elapsed.as_millis(), "notes": notes,
+        });
+        Map::from_iter([("answer".into(), self.text.as_str().into()), ("receipt".into(), receipt)])
+    }
 }
 
 impl Receipt {
@@ -78,4 +98,17 @@ impl fmt::Display for Receipt {
         self.notes.iter().try_for_each(|note| write!(f, " · {note}"))?;
         f.write_str("]")
     }
+}
+
+/// The start and the end of a text that is too long, once `save` has kept all of it.
+pub fn capped(text: &str, save: impl FnOnce() -> io::Result<PathBuf>) -> Cow<'_, str> {
+    if text.len() <= MAX_BYTES - MARGIN {
+        return text.into();
+    }
+    let Ok(file) = save() else { return text.into() };
+    let half = MAX_BYTES / 2 - MARGIN;
+    let (end, resume) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
+    let (left_out, file) = (figure(resume - end), file.display());
+    let gap = format!("[tabbit: {left_out} bytes are left out here. The whole text is saved as {file}]");
+    cut_quoted(text, end..resume, &gap).into()
 }

@@ -4,6 +4,7 @@
 //! [`Plan`] on a [`ModelClient`](answer::ModelClient) of its own. Every client ends in [`turn::Turn`].
 
 pub mod answer;
+pub mod arguments;
 pub mod budget;
 pub mod commands;
 pub mod conversation;
@@ -42,12 +43,14 @@ pub struct Engine {
     pub settings: Arc<Settings>,
     pub gateway: Gateway,
     presets: Arc<PresetSources>,
+    /// For the secret filter.
+    key: Option<String>,
 }
 
 impl Engine {
     pub fn new(settings: Arc<Settings>, key: Option<String>, presets: Arc<PresetSources>) -> Self {
         let key = key.or_else(|| std::env::var(&settings.gateway_api_key_env).ok());
-        Self { gateway: Gateway::new(Arc::clone(&settings), key), settings, presets }
+        Self { gateway: Gateway::new(Arc::clone(&settings), key.clone()), settings, presets, key }
     }
 
     /// For a caller with no plugin around it. The trace log is the process's, so this never turns it off.

@@ -1,6 +1,7 @@
 //! What an entry stands for on the disk.
 
 use std::fs;
+use std::path::{Path, is_separator};
 
 use regex::Regex;
 
@@ -60,7 +61,7 @@ impl<'a> Pattern<'a> {
         if place.name.contains(['*', '?', '[', '{']) {
             return Search::glob(&place.path, typed).map(Self::Many);
         }
-        Err(missing(workspace, &place))
+        Err(missing(workspace, &place, typed))
     }
 }
 
@@ -71,18 +72,21 @@ fn one_file(workspace: &Workspace, path: &str, typed: &str) -> Result<Place> {
         return Err(bad_range(typed));
     }
     if !file.path.exists() {
-        return Err(missing(workspace, &file));
+        return Err(missing(workspace, &file, path));
     }
     Ok(file)
 }
 
-fn missing(workspace: &Workspace, file: &Place) -> Failure {
-    let (folder, leaf) = file.name.split_at(file.name.rfind('/').map_or(0, |slash| slash + 1));
+fn missing(workspace: &Workspace, file: &Place, typed: &str) -> Failure {
+    let is_absolute = Path::new(typed).is_absolute();
+    let path = if is_absolute { typed } else { &file.name };
+    let (folder, leaf) = path.split_at(path.rfind(is_separator).map_or(0, |slash| slash + 1));
     let siblings = file.path.parent().into_iter().flat_map(fs::read_dir).flatten().flatten();
     let names: Vec<_> = siblings.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     let help = match closest(leaf, names.iter().map(String::as_str)) {
         Some(name) => format!("Did you mean {folder}{name}?"),
+        None if is_absolute => "Correct the path.".into(),
         None => format!("Paths start at {}.", workspace.root().display()),
     };
-    Failure::new(Kind::Usage, format!("{} does not exist.", file.name)).help(help)
+    Failure::new(Kind::Usage, format!("{path} does not exist.")).help(help)
 }

@@ -12,6 +12,8 @@ use crate::secrets::is_credential;
 #[derive(Clone, Debug)]
 pub struct Workspace {
     root: PathBuf,
+    /// The folders that paths may lead into: the root, unless it is only what several have in common.
+    bounds: Vec<PathBuf>,
 }
 
 /// A path known to be inside the workspace. Nothing need exist there.
@@ -32,12 +34,15 @@ impl Place {
 
 impl Workspace {
     pub fn open(root: &Path) -> Result<Self> {
-        dunce::canonicalize(root).ok().filter(|root| root.is_dir()).map(|root| Self { root }).ok_or_else(
-            || {
-                Failure::new(Kind::Usage, format!("The workspace {} is not a folder.", root.display()))
-                    .help("Work in a folder that exists, or put the text in `prompt`.")
-            },
-        )
+        let root = dunce::canonicalize(root).ok().filter(|root| root.is_dir()).ok_or_else(|| {
+            Failure::new(Kind::Usage, format!("The workspace {} is not a folder.", root.display()))
+                .help("Work in a folder that exists, or put the text in `prompt`.")
+        })?;
+        Ok(Self { bounds: vec![root.clone()], root })
+    }
+
+    pub(super) fn kept_to<'a>(self, folders: impl Iterator<Item = &'a Path>) -> Self {
+        Self { bounds: folders.map(Into::into).collect(), ..self }
     }
 
     pub fn root(&self) -> &Path {
@@ -60,8 +65,9 @@ impl Workspace {
     /// Finds where a path, as people type it, really leads.
     pub fn locate(&self, typed: &str) -> Result<Place> {
         self.confine(&self.absolute(typed)).map_err(|cause| {
+            let bounds: Vec<_> = self.bounds.iter().map(|folder| folder.to_string_lossy()).collect();
             Failure::new(Kind::Usage, format!("{typed} {cause}."))
-                .help(format!("Name a project file inside {}.", self.root.display()))
+                .help(format!("Name a project file inside {}.", bounds.join(" or ")))
         })
     }
 
@@ -84,7 +90,8 @@ impl Workspace {
             return Err(OUTSIDE);
         }
         let real = resolve_links(path).ok_or("leads through a broken link")?;
-        let real_name = self.name_of(&real).ok_or(OUTSIDE)?;
+        let is_in_bounds = self.bounds.iter().any(|folder| real.starts_with(folder));
+        let real_name = self.name_of(&real).filter(|_| is_in_bounds).ok_or(OUTSIDE)?;
         if real_name.split('/').any(|part| part.eq_ignore_ascii_case(".git")) {
             return Err("is inside git's own files");
         }

@@ -1,6 +1,7 @@
 //! The program.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use napi::Status;
@@ -16,7 +17,7 @@ type ParseEnv = ThreadsafeFunction<String, HashMap<String, String>, String, Stat
 /// Resolves to the exit code. `argv` starts with the program's own path.
 #[napi(ts_args_type = "argv: string[], parseEnv: (text: string) => object, cancel: Cancel")]
 pub async fn run_program(argv: Vec<String>, parse_env: ParseEnv, cancel: &Cancel) -> u8 {
-    cli::run(&argv, &parse_env, &cancel.0).await
+    cli::run(&argv, Arc::new(parse_env), &cancel.0).await
 }
 
 #[async_trait]

@@ -2,6 +2,7 @@
 
 #![expect(clippy::needless_pass_by_value, reason = "napi hands over owned values")]
 
+pub mod ask;
 pub mod cli;
 pub mod doctor;
 pub mod exports;

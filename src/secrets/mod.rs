@@ -59,7 +59,7 @@ pub struct Filter(Arc<Mutex<State>>);
 
 #[derive(Default)]
 struct State {
-    workspace: Option<PathBuf>,
+    workspaces: Vec<PathBuf>,
     has_read_sources: bool,
     known: Known,
     placeholders: Placeholders,
@@ -69,7 +69,13 @@ impl Filter {
     /// Knows `credentials`, DSH's stored ones, the environment's secrets and those in the workspace's
     /// credential files. Nothing is read until there is a text to mask.
     pub fn new(workspace: Option<&Path>, credentials: &[String]) -> Self {
-        let mut state = State { workspace: workspace.map(Path::to_owned), ..State::default() };
+        Self::across(workspace, credentials)
+    }
+
+    /// For a call that may read several workspaces.
+    pub fn across<'a>(workspaces: impl IntoIterator<Item = &'a Path>, credentials: &[String]) -> Self {
+        let workspaces = workspaces.into_iter().map(Path::to_owned).collect();
+        let mut state = State { workspaces, ..State::default() };
         for credential in credentials {
             sources::add_credential(&mut state.known, credential);
         }
@@ -133,7 +139,7 @@ impl State {
             return;
         }
         sources::add_personal(&mut self.known);
-        for file in self.workspace.iter().flat_map(|root| search::credential_files(root)) {
+        for file in self.workspaces.iter().flat_map(|root| search::credential_files(root)) {
             sources::add_file(&mut self.known, &file);
         }
     }

@@ -10,7 +10,7 @@ use crate::failure::Result;
 
 /// The parser of `.env` files that DSH uses, which is Node's.
 #[async_trait]
-pub trait Dotenv: Sync {
+pub trait Dotenv: Send + Sync {
     async fn parse(&self, text: String) -> Result<HashMap<String, String>>;
 }
 

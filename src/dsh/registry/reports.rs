@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 
 use super::{Command, Registry, wording};
 use crate::dsh::rows::{Row, Rows};
-use crate::engine::answer::Answer;
+use crate::engine::answer::{Answer, capped};
 use crate::failure::{Failure, Kind, Result};
 use crate::fingerprint::{fingerprint, random_id};
 use crate::store::{self, Store};
@@ -265,7 +265,7 @@ impl Reports {
 
     fn word(&self, at: usize, ending: &str, body: &str) -> String {
         let Report { id, work, label, .. } = &self.open[at];
-        let body = wording::capped(body, || self.overflow.put(&format!("{id}.txt"), body));
+        let body = capped(body, || self.overflow.put(&format!("{id}.txt"), body));
         format!("{}\n{body}", wording::heading(work, label, ending))
     }
 

@@ -1,18 +1,10 @@
 //! The notices that a parent reads about its background work.
 
-use std::borrow::Cow;
-use std::io;
-use std::path::PathBuf;
-
 use super::reports::Work;
 use crate::engine::answer::Answer;
 use crate::failure::{Failure, Kind, Result};
-use crate::text::{cut_quoted, figure, one_line, quote};
+use crate::text::{one_line, quote};
 
-/// DSH's own cap on a tool's result.
-const MAX_BYTES: usize = 50_000;
-/// Room for the heading, and for saying where the rest is.
-const MARGIN: usize = 1_000;
 /// DSH's own cap on a notice's summary.
 const MAX_SUMMARY_CHARS: usize = 120;
 /// The context lists this many delegations and counts the rest.
@@ -52,19 +44,6 @@ pub fn interrupted(work: &Work, label: &str) -> String {
         Work::Job(_) => "The job is gone. To resume it, make the same call again.",
     };
     format!("{}\n{advice}", heading(work, label, "was interrupted by a restart"))
-}
-
-/// The start and the end of a text that is too long, once `save` has kept all of it.
-pub fn capped(text: &str, save: impl FnOnce() -> io::Result<PathBuf>) -> Cow<'_, str> {
-    if text.len() <= MAX_BYTES - MARGIN {
-        return text.into();
-    }
-    let Ok(file) = save() else { return text.into() };
-    let half = MAX_BYTES / 2 - MARGIN;
-    let (end, resume) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
-    let (left_out, file) = (figure(resume - end), file.display());
-    let gap = format!("[tabbit: {left_out} bytes are left out here. The whole text is saved as {file}]");
-    cut_quoted(text, end..resume, &gap).into()
 }
 
 pub fn line(work: &Work, label: &str, status: &str) -> String {

@@ -1,14 +1,12 @@
-//! The tool's arguments, as models really write them.
+//! The tool's arguments.
 
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::parent::ToolFilter;
 use super::usage;
+use crate::engine::arguments::{Given, SPLIT_WITH_EXPLORE};
 use crate::engine::commands::Splitting;
 use crate::failure::Result;
-
-const MAX_MODELS: usize = 4;
 
 #[derive(Debug)]
 pub struct Arguments {
@@ -27,8 +25,6 @@ pub struct Arguments {
     pub tool_filter: Option<ToolFilter>,
 }
 
-struct Given(Map<String, Value>);
-
 /// Read apart from the rest, since a call that is refused is shown by its label too.
 pub fn label(given: &Value) -> &str {
     given["description"].as_str().map(str::trim).filter(|label| !label.is_empty()).unwrap_or("Delegation")
@@ -37,17 +33,9 @@ pub fn label(given: &Value) -> &str {
 impl Arguments {
     /// `names` are the parameters that this mounting of the tool offers.
     pub fn parse(given: Value, names: &[&str]) -> Result<Self> {
-        let Value::Object(mut given) = given else { return Err(usage("The arguments must be an object.")) };
-        given.retain(|_, value| !is_blank(value));
-        if let Some(unknown) = given.keys().find(|name| !names.contains(&name.as_str())) {
-            let help = format!("Its parameters are {}.", names.join(", "));
-            return Err(usage(format!("This tool has no parameter `{unknown}`.")).help(help));
-        }
-        let mut given = Given(given);
+        let mut given = Given::new(given, names)?;
         let arguments = Self {
-            prompt: given
-                .take("prompt")?
-                .ok_or_else(|| usage("`prompt` is required and cannot be empty."))?,
+            prompt: given.prompt()?,
             run_in_background: given.take("run_in_background")?,
             files: given.list("files")?,
             commands: given.list("commands")?,
@@ -87,7 +75,7 @@ impl Arguments {
         } else if self.split && is_draft {
             Some("`write_to` takes files of any size. Leave out `split`.")
         } else if self.split && !self.explore.is_empty() {
-            Some("`explore` takes a scope of any size. Leave out `split`.")
+            Some(SPLIT_WITH_EXPLORE)
         } else if self.subagent_id.is_some() && !is_draft && !self.explore.is_empty() {
             Some("`explore` starts children of its own. Leave out `subagent_id`.")
         } else if is_draft && self.models.len() > 1 {
@@ -97,57 +85,6 @@ impl Arguments {
         } else {
             None
         }
-    }
-}
-
-impl Given {
-    fn take<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
-        let Some(value) = self.0.remove(name) else { return Ok(None) };
-        // Models sometimes send `"true"` for `true`, or a list as the text of its JSON.
-        let from_text = || serde_json::from_str(value.as_str()?).ok();
-        T::deserialize(&value)
-            .or_else(|error| from_text().ok_or(error))
-            .map(Some)
-            .map_err(|error| usage(format!("`{name}` is wrong: {error}.")))
-    }
-
-    fn name(&mut self, name: &str) -> Result<Option<String>> {
-        Ok(self.take::<String>(name)?.map(|text| text.trim().to_owned()))
-    }
-
-    /// `"a, b"`, or the same as a list.
-    fn models(&mut self) -> Result<Vec<String>> {
-        let typed = self.list("model")?.join(",");
-        let mut models = Vec::new();
-        for model in typed.split([',', '，', '、']).map(|model| model.trim().to_owned()) {
-            if !model.is_empty() && !models.contains(&model) {
-                models.push(model);
-            }
-        }
-        if models.len() > MAX_MODELS {
-            return Err(usage(format!("`model` takes at most {MAX_MODELS} names.")).help("Leave some out."));
-        }
-        Ok(models)
-    }
-
-    fn list(&mut self, name: &str) -> Result<Vec<String>> {
-        let lone = self.0.get(name).and_then(Value::as_str).map(str::to_owned);
-        match (self.take(name), lone) {
-            (Ok(list), _) => Ok(list.unwrap_or_default()),
-            (Err(_), Some(item)) => Ok(vec![item]),
-            (Err(wrong), None) => Err(wrong.help("Give a list of strings.")),
-        }
-    }
-}
-
-/// Some models fill in every parameter, leaving the unwanted ones empty.
-fn is_blank(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::String(text) => text.trim().is_empty(),
-        Value::Array(items) => items.is_empty(),
-        Value::Object(fields) => fields.is_empty(),
-        Value::Bool(_) | Value::Number(_) => false,
     }
 }
 
