@@ -8,7 +8,7 @@ const path = require('node:path')
 
 const PLATFORM = `${process.platform}-${process.arch}`
 const BUILD = 'Build it from a checkout with `npm run build` (needs Rust), then add that folder to DSH.'
-const REINSTALL = 'Remove the plugin and add it again, or in a checkout run `npm run build`.'
+export const REINSTALL = 'Remove the plugin and add it again, or in a checkout run `npm run build`.'
 
 /** @type {typeof import('./native.js') | undefined} */
 let addon

@@ -1,4 +1,4 @@
-import { loadAddon, plain } from './addon.js'
+import { loadAddon, plain, REINSTALL } from './addon.js'
 
 export { Config } from './host/config.js'
 
@@ -16,7 +16,9 @@ export async function apply(ctx, config = {}) {
   try {
     loadAddon()
     // Projects that only want the functions below never load the rest.
-    const { install } = await import('./host/bundle.js')
+    const { install } = await import('./host/bundle.js').catch((error) => {
+      throw new Error(`dsh-tabbit-brain cannot load: ${error.message}. ${REINSTALL}`)
+    })
     install(ctx, config)
   } catch (error) {
     console.error(/** @type {Error} */ (error).message)

@@ -59,18 +59,19 @@ export declare class Registry {
   failed(child: string, error: string): void
   turnEnded(child: string, ending: Ending): Array<Command>
   childIdle(child: string, inbox: Array<string>): Array<Command>
+  wakeFailed(agent: string, error: string, inbox: Array<string>): Array<Command>
   cancel(delegation: string): Array<Command>
   disposed(agent: string): Array<Command>
   close(): Array<Command>
-  settled(child: string, message: string): Array<Command>
+  inserted(agent: string, message: string, settled?: string | undefined | null): Array<Command>
   jobRead(job: string): void
   logged(notice: string): void
   parentResumed(parent: string, inbox: Array<string>): Array<Command>
   parentIdle(parent: string, inbox: Array<string>, turnWasEmpty: boolean): Array<Command>
   isOwed(parent: string): boolean
   summary(parent: string, shown: string): string | null
-  /** Also resolves on cancellation. */
-  mayStop(parent: string, isSubagent: boolean, hasPage: boolean, cancel: Cancel): Promise<void>
+  /** Also resolves on cancellation. An `async` method would begin later, and could miss news. */
+  hold(parent: string, isSubagent: boolean, hasPage: boolean, cancel: Cancel): Promise<undefined>
   stopping(parent: string): Array<Command>
 }
 
@@ -139,6 +140,9 @@ export interface Caller {
   workspace?: string
   readOnly: boolean
 }
+
+/** Words the failure of a step of isolation. */
+export declare function cannotIsolate(reason: string): string
 
 export interface ChildMessage {
   id: string

@@ -3,7 +3,7 @@ import { cpSync, readdirSync, readFileSync, renameSync, rmSync, truncateSync, wr
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { root } from '../scripts/lib/project.js'
-import { run } from '../scripts/lib/run.js'
+import { run, start } from '../scripts/lib/run.js'
 import { temporaryFolder, writeFiles } from './support/index.js'
 
 const PLATFORM = `${process.platform}-${process.arch}`
@@ -35,6 +35,17 @@ test('a missing addon is named', async (t) => {
   const { file, load } = copyPackage(t)
   rmSync(file)
   assert.ok((await load()).includes(`${file} is missing`))
+})
+
+test('a package without its host bundle lets DSH boot, and says how to mend it', async (t) => {
+  const { cwd } = copyPackage(t)
+  for (const entry of ['index.js', 'host/config.js']) cpSync(join(root, entry), join(cwd, entry))
+  const program = `await (await import('./index.js')).apply({}); console.log('Booted.')`
+  const { stdout, stderr } = await start(process.execPath, ['--input-type=module', '--eval', program], {
+    cwd,
+  }).exited
+  assert.equal(stdout.trim(), 'Booted.')
+  assert.match(stderr, /^dsh-tabbit-brain .*bundle\.js.*npm run build/s)
 })
 
 test('a truncated addon is refused before it can crash the process', async (t) => {

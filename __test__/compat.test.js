@@ -4,8 +4,8 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, test } from 'node:test'
 import * as toolRow from '../tool.js'
-import { presetYaml, RELEASES, startHost } from './doubles/index.js'
-import { blocks, textOf } from './doubles/kit.js'
+import { presetYaml, RELEASES, releasesWith, startHost } from './doubles/index.js'
+import { textOf } from './doubles/kit.js'
 import { call, createHome, say, until, writeFiles } from './support/index.js'
 
 const PERSONA = readFileSync(new URL('../src/preset/persona.txt', import.meta.url), 'utf8').trimEnd()
@@ -13,14 +13,6 @@ const LONG_TEXT = 'A line of text.\n'.repeat(1500)
 const NOW = { run_in_background: false }
 
 const said = ({ messages }) => messages.map(({ content }) => content)
-const releasesWith = (feature) => Object.entries(RELEASES).filter(([, has]) => has[feature] !== undefined)
-
-/** Starts a background child as DSH's own tool does, with nothing of ours in the request. */
-function startLikeStockTool({ ctx: { subagents }, parent }) {
-  const request = { parent, prompt: blocks('Task.') }
-  const spec = { ...request, request, provider: 'tabbit', label: 'Stock', signal: AbortSignal.any([]) }
-  return subagents.startActivation?.({ ...spec, delivery: 'parent' }) ?? subagents.startContinuable(spec)
-}
 
 async function mountOnSpawn(host) {
   await host.ctx.plugin(toolRow, { provider: 'spawn' })
@@ -159,7 +151,7 @@ for (const [release, has] of Object.entries(RELEASES)) {
       host.parent.session.append('request/header', {
         header: { config: { provider: 'deepseek', model: 'second' } },
       })
-      await startLikeStockTool(host)
+      await host.startChild('tabbit')
       await host.heard('Background subagent')
       assert.deepEqual(host.gateway.requests.map(said), [[PERSONA, 'Task.']])
       assert.equal(host.gateway.requests[0].body.model, 'DeepSeek-V4.1-Flash')
@@ -174,7 +166,7 @@ for (const [release, has] of Object.entries(RELEASES)) {
       )
       await host.delegate({ prompt: 'Greet.', write_to: ['hello.txt'], ...NOW })
       assert.equal(readFileSync(join(host.workspace, 'hello.txt'), 'utf8'), 'hello\n')
-      assert.deepEqual(calls.at(-2), ['write', 'parent', !has.executors])
+      assert.deepEqual(calls.at(-2), ['write', 'parent', !has.toolBatches])
     })
 
     describe('a job', () => {
@@ -234,9 +226,10 @@ for (const [release, has] of Object.entries(RELEASES)) {
 
     test('without a method that isolation needs, nothing is sent and the call says why', async (t) => {
       const host = await startHost(t, has, { without: 'systemPrompt.suppressRuntimeContext' })
-      const refusal = /This DSH cannot isolate a child: it lacks systemPrompt\.suppressRuntimeContext\./
+      const refusal =
+        /This DSH cannot isolate a child: it lacks systemPrompt\.suppressRuntimeContext\..*dsh-tabbit-brain mcp/s
       await assert.rejects(host.delegate({ prompt: 'Task.', ...NOW }), refusal)
-      await assert.rejects(startLikeStockTool(host), refusal)
+      await assert.rejects(host.startChild('tabbit'), refusal)
       assert.deepEqual(host.requests, [])
     })
 
@@ -321,7 +314,7 @@ for (const [release, has] of releasesWith('activations')) {
 }
 
 test('the user’s limit on delegation depth holds, where DSH has that setting', async (t) => {
-  const host = await startHost(t, { ...RELEASES['0.2.3'], depthSetting: 0 })
+  const host = await startHost(t, { ...RELEASES['0.2.3-alpha.3'], depthSetting: 0 })
   await assert.rejects(host.delegate({ prompt: 'Task.', ...NOW }), /exceeds maxDepth 0/)
   assert.deepEqual(host.gateway.requests, [])
 })

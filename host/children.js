@@ -21,8 +21,13 @@ export function followChildren(ctx, core) {
   function adopt(agent) {
     const { origin, parentSession = '' } = agent.session.header
     if (origin !== 'subagent') return
-    const due = registry.created(agent.id, parentSession, sending.getStore() ?? '')
-    return due ?? registry.resumed(agent.id, parentSession, stored(agent))
+    const delegation = sending.getStore()
+    const due = delegation && registry.created(agent.id, parentSession, delegation)
+    if (due) return due
+    const record = core.contain(() => stored(agent))
+    const resume = () => record && registry.resumed(agent.id, parentSession, record)
+    // Only a child that is surely ours may fail by us.
+    return record?.provider === core.plugin.providerName ? resume() : core.contain(resume)
   }
 
   /** @type {Dsh.Events['agent/pre-step']} */
@@ -58,7 +63,7 @@ export function followChildren(ctx, core) {
     } catch (error) {
       loadAddon().reportSetup(spec.preset, agent.id, String(error))
       core.carryOut(registry.disposed(agent.id))
-      throw error
+      throw new Error(loadAddon().cannotIsolate(messageOf(error)), { cause: error })
     }
     children.set(agent.session, agent)
     loadAddon().reportSetup(spec.preset, agent.id)

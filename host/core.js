@@ -2,7 +2,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { loadAddon } from '../addon.js'
 import { ignoresOverrides, isolationLacks, noticeSource, presetSources } from './compat.js'
-import { textMessage } from './messages.js'
+import { inboxIds, textMessage } from './messages.js'
+import { messageOf } from './port.js'
 
 /**
  * The id of the delegation that is being sent. DSH has no field for it, but creates the child and fills its inbox
@@ -49,15 +50,27 @@ export class Core {
   carryOut(commands) {
     for (const command of commands) {
       const agent = this.#ctx.agents.get(command.agent)
+      if (!agent) continue
       try {
-        if (agent) carryOut(agent, command)
+        carryOut(agent, command)
       } catch (error) {
         this.#ctx.logger.warn(error)
-        if (command.type !== 'wake') continue
-        // It will not go idle again by itself, which is when its messages are failed.
-        this.registry.failed(command.agent, String(error))
-        this.carryOut(this.registry.childIdle(command.agent, []))
+        if (command.type === 'wake')
+          this.carryOut(this.registry.wakeFailed(agent.id, messageOf(error), inboxIds(agent)))
       }
+    }
+  }
+
+  /**
+   * For our part in what DSH does for every agent, where a fault of ours would fail that agent.
+   * @template T
+   * @param {() => T} work
+   */
+  contain(work) {
+    try {
+      return work()
+    } catch (error) {
+      this.#ctx.logger.warn(error)
     }
   }
 }

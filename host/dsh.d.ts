@@ -22,7 +22,7 @@ declare namespace Dsh {
   interface Services {
     agents: {
       get(id: string): Agent | undefined
-      list?(): Agent[]
+      list(): Agent[]
       create(options: {
         setup(ctx: Context, agent?: Agent): Promise<void>
         [key: string]: unknown
@@ -71,7 +71,8 @@ declare namespace Dsh {
       overrideOf(session: Session): string | undefined
       resolve(request: { session: Session }): { mode: string }
     }
-    sessionPersistence: { inspect(id: string): Promise<{ meta: Session['header']; events: Event[] }> }
+    sessionPersistence: { inspect?(id: string): Promise<{ meta: Session['header']; events: Event[] }> }
+    sessionQuery: { readSession(id: string): Promise<{ session: Session['header']; events: Event[] }> }
     settings: {
       describe(): { ns: string }[]
       document?: Record<string, unknown>
@@ -91,7 +92,7 @@ declare namespace Dsh {
     subagents: Subagents
     systemPrompt: {
       section(section: PromptPart & { complete?: boolean }): Dispose
-      context(context: PromptPart): Dispose
+      context(context: PromptPart & { required?: boolean }): Dispose
       variable(name: string, value: (scope: PromptScope) => string): Dispose
       suppressRuntimeContext(): Dispose
       getSectionOrder?(name: string): number
@@ -109,6 +110,8 @@ declare namespace Dsh {
       }): Promise<{ results: { result: ToolResult }[] }>
       presentAs?(mode: 'native'): Dispose
       setExecutor?(executor: object): Dispose
+      setRoot?(registry: object): Dispose
+      registered?(name: string, scope?: object): Tool | undefined
     }
     workingDirectory: { get(session: Session): string }
   }

@@ -1,4 +1,5 @@
 // Leaves a child with its persona and its route. Each step stops a leak of its own.
+import { loadAddon } from '../addon.js'
 import { hideTools, personaSection, pinRoute } from './compat.js'
 
 /**
@@ -22,11 +23,11 @@ export function isolate(agent, { persona, route }) {
     // DSH has already covered it with the caller's persona.
   }
   systemPrompt.suppressRuntimeContext()
-  systemPrompt.context({ name: 'working-directory:current', order: 0, text: '' })
+  systemPrompt.context({ name: 'working-directory:current', order: 0, text: '', required: true })
 
   tools.restrict({ allow: [] })
   tools.guard(() => 'This child has no tools.')
   hideTools(agent.ctx)
 
-  pinRoute(agent, route)
+  pinRoute(agent, route, loadAddon().ADAPTER_NAME)
 }

@@ -17,12 +17,13 @@ export function followParents(ctx, core) {
   function resume(agent) {
     if (agent.session.requestHeader()) core.carryOut(registry.parentResumed(agent.id, inboxIds(agent)))
   }
-  ctx.on('agent/created', ({ agent }) => resume(agent))
+  ctx.on('agent/created', ({ agent }) => core.contain(() => resume(agent)))
   // Agents outlive a reload of the plugin.
-  ctx.agents.list?.().forEach(resume)
+  ctx.agents.list().forEach(resume)
 
-  ctx.on('agent/inbox/inserted', ({ message: { id, source } }) => {
-    if (source.kind === 'subagent-settled') core.carryOut(registry.settled(source.senderSessionId ?? '', id))
+  ctx.on('agent/inbox/inserted', ({ agent, message: { id, source } }) => {
+    const settledChild = source.kind === 'subagent-settled' ? source.senderSessionId : undefined
+    core.carryOut(registry.inserted(agent.id, id, settledChild))
   })
 
   ctx.on('session/event', (_session, { type, data }) => {
@@ -35,37 +36,29 @@ export function followParents(ctx, core) {
     core.carryOut(registry.parentIdle(agent.id, inbox, inbox.length > 0 && turnWasEmpty(agent.session)))
   })
 
-  ctx.on('agent/pre-step', async ({ agent }, next) => {
-    const decision = await next()
-    if (decision.kind !== 'enter' || !registry.isOwed(agent.id)) return decision
+  /** @param {Dsh.Agent} agent */
+  function summaryFor(agent) {
+    if (!registry.isOwed(agent.id)) return
     const shown = agent.session.deriveMessages().filter(isNotice)
     const summary = registry.summary(agent.id, textOf(shown.flatMap(({ content }) => content)))
-    return summary ? { ...decision, messages: [notice(agent, summary), ...decision.messages] } : decision
-  })
-
-  ctx.on('agent/turn-stopping', async ({ agent, signal }) => {
-    if (!registry.isOwed(agent.id)) return
-    await untilItMayStop(agent, signal)
-    if (!signal.aborted && agent.inbox.nextStep.length === 0) core.carryOut(registry.stopping(agent.id))
-  })
-
-  /**
-   * Or until it has news to go on with.
-   * @param {Dsh.Agent} agent
-   * @param {AbortSignal} signal
-   */
-  async function untilItMayStop(agent, signal) {
-    const isSubagent = agent.session.header.origin === 'subagent'
-    while (!signal.aborted && inboxIds(agent).length === 0) {
-      const news = new AbortController()
-      const stopListening = agent.ctx.on('agent/inbox/inserted', () => news.abort())
-      const either = AbortSignal.any([signal, news.signal])
-      await cancellable(either, (cancel) => registry.mayStop(agent.id, isSubagent, hasPage(ctx), cancel))
-      stopListening()
-      // The news may have been a notice that was withdrawn at once.
-      if (!news.signal.aborted) return
-    }
+    return summary && notice(agent, summary)
   }
+  ctx.on('agent/pre-step', async ({ agent }, next) => {
+    const decision = await next()
+    if (decision.kind !== 'enter') return decision
+    const summary = core.contain(() => summaryFor(agent))
+    return summary ? { ...decision, messages: [summary, ...decision.messages] } : decision
+  })
+
+  /** @type {Dsh.Events['agent/turn-stopping']} */
+  async function hold({ agent, signal }) {
+    if (!registry.isOwed(agent.id)) return
+    const isSubagent = agent.session.header.origin === 'subagent'
+    if (inboxIds(agent).length === 0)
+      await cancellable(signal, (cancel) => registry.hold(agent.id, isSubagent, hasPage(ctx), cancel))
+    if (!signal.aborted && agent.inbox.nextStep.length === 0) core.carryOut(registry.stopping(agent.id))
+  }
+  ctx.on('agent/turn-stopping', (turn) => hold(turn).catch((error) => ctx.logger.warn(error)))
 }
 
 /** @param {Dsh.Session} session */

@@ -1,68 +1,35 @@
-// An agent: its log, its inbox and its loop.
+// An agent and its loop.
 import assert from 'node:assert/strict'
 import { blocks, createScope, message, scopeTarget, textOf } from './kit.js'
-
-const KINDS_BEFORE_FORMAT_4 = ['user', 'plugin', 'coordinator', 'agent-message', 'subagent-settled']
-
-/** DSH refuses to write, or later to upgrade, a log with any other. */
-function checkSource({ kind, ...rest }, format) {
-  if (format >= 4) return assert.notEqual(kind, 'plugin', 'a message needs a source kind of its producer')
-  assert.ok(KINDS_BEFORE_FORMAT_4.includes(kind), `the upgrade to format 3 refuses the source kind ${kind}`)
-  if (kind === 'plugin') assert.deepEqual(Object.keys(rest), ['plugin', 'form', 'summary'])
-}
-
-class Session {
-  #emit
-  #events
-
-  constructor(has, { header, events }, emit) {
-    if (has.messageLog) this.snapshotEvents = () => [...events]
-    else this.events = events
-    this.header = { ...header, version: has.logFormat }
-    this.#events = events
-    this.#emit = emit
-  }
-
-  append(type, data) {
-    assert.deepEqual(JSON.parse(JSON.stringify(data)), data, `${type} must be lossless JSON`)
-    this.#events.push({ type, data })
-    this.#emit('session/event', this, { type, data })
-  }
-
-  requestHeader = () => this.#events.findLast(({ type }) => type === 'request/header')?.data.header
-
-  deriveMessages = () =>
-    this.#events.filter(({ type }) => type.endsWith('/message')).map(({ data }) => data.message ?? data)
-}
+import { Inbox, Session } from './session.js'
 
 class Agent {
   status = 'idle'
-  inbox = {
-    nextTurn: [],
-    nextStep: [],
-    remove(id) {
-      this.nextTurn = this.nextTurn.filter((queued) => queued.id !== id)
-      this.nextStep = this.nextStep.filter((queued) => queued.id !== id)
-    },
-  }
+  inbox = new Inbox(this)
   #has
-  #selection
+  #stored
   #turn = new AbortController()
   #activity
 
   constructor(ctx, has, id, options, stored) {
     this.#has = has
+    this.#stored = stored
     this.id = id
     this.options = options
     this.scope = createScope(ctx, this)
     this.ctx = this.scope.ctx
-    this.session = new Session(has, stored, (...event) => this.dispatch('emit', ...event))
-    this.#selection = options
-    if (has.modelSelection) this.model = { select: (selection) => (this.#selection = selection) }
+    this.session = new Session(has, stored, (...event) => this.notify(...event))
+    if (has.modelSelection) this.model = { select: (route) => this.session.append('model/selection', route) }
   }
 
   dispatch(mode, ...event) {
     return this.ctx[mode](scopeTarget(this, this), ...event)
+  }
+
+  /** A listener that fails is only logged. */
+  notify(name, ...payload) {
+    for (const listener of this.ctx.events.dispatch('emit', [scopeTarget(this, this), name, ...payload]))
+      Promise.try(listener, ...payload).catch((error) => this.ctx.logger.warn(error))
   }
 
   followup = (input) => this.#send('nextTurn', input)
@@ -70,7 +37,7 @@ class Agent {
   inject = (input) => this.#send('nextStep', input, { wake: false })
 
   cancel(_cause, { keepInbox } = {}) {
-    if (!keepInbox) Object.assign(this.inbox, { nextTurn: [], nextStep: [] })
+    if (!keepInbox) this.inbox.clear()
     this.#turn.abort()
   }
 
@@ -78,47 +45,53 @@ class Agent {
     while (this.status !== 'idle') await this.#activity
   }
 
-  get hasInput() {
-    return this.inbox.nextTurn.length + this.inbox.nextStep.length > 0
+  #send(queue, input, { wake = true } = {}) {
+    this.inbox.insert(queue, Infinity, input)
+    if (wake && this.status === 'idle') this.#activity = this.#run()
   }
 
-  #send(queue, input, { wake = true } = {}) {
-    checkSource(input.source, this.#has.logFormat)
-    this.inbox[queue].push(input)
-    this.dispatch('emit', 'agent/inbox/inserted', { agent: this, message: input })
-    if (wake && this.status === 'idle') this.#activity = this.#run()
+  #become(status) {
+    this.status = status
+    this.notify('agent/status', { agent: this, status })
   }
 
   /** A failed or stopped turn leaves the inbox waiting. */
   async #run() {
-    this.status = 'running'
+    this.#become('running')
     let reason
     do {
       this.#turn = new AbortController()
       this.session.append('turn/start', {})
-      reason = await this.#steps(this.#turn.signal).catch(({ message, code = 'UNKNOWN' }) =>
-        this.#turn.signal.aborted ? { kind: 'aborted' } : { kind: 'error', error: { message, code } },
-      )
+      reason = await this.#steps(this.#turn.signal).catch((error) => this.#breakOff(error))
       this.session.append('turn/end', { reason })
-    } while (this.hasInput && reason.kind !== 'error' && reason.kind !== 'aborted')
-    this.status = 'idle'
-    this.dispatch('emit', 'agent/status', { agent: this, status: 'idle' })
+    } while (this.inbox.hasPending && reason.kind !== 'error' && reason.kind !== 'aborted')
+    this.#become('idle')
+  }
+
+  #breakOff(error) {
+    if (this.#has.returnsClaims) this.inbox.returnClaimed()
+    if (this.#turn.signal.aborted) return { kind: 'aborted' }
+    this.notify('agent/error', { agent: this, error })
+    return { kind: 'error', error: { message: error.message, code: error.code ?? 'UNKNOWN' } }
   }
 
   async #steps(signal) {
     let kind = 'completed'
     for (let step = 1; step === 1 || this.inbox.nextStep.length > 0; step++) {
-      const claimed = [...this.inbox.nextStep.splice(0), ...this.inbox.nextTurn.splice(0, step === 1 ? 1 : 0)]
-      for (const message of claimed) this.dispatch('emit', 'agent/inbox/claimed', { agent: this, message })
+      const claimed = this.inbox.claim(step === 1)
+      const selection = this.#selection()
       const prompt = await this.ctx.systemPrompt.assemble(this)
       const context = prompt.contexts.map((text) => message({ kind: 'runtime-context' }, blocks(text)))
       const instructions = message({ kind: 'agent-instructions' }, blocks('From AGENTS.md.'))
       // The newest loop adds the context where no listener can take it out.
       const [early, late] = this.#has.modelSelection ? [[], context] : [context, []]
-      const enter = async () => ({ kind: 'enter', messages: [...claimed, instructions, ...early] })
+      const added = claimed.length > 0 ? [instructions, ...early] : []
+      const enter = async () => ({ kind: 'enter', messages: [...claimed, ...added] })
       const { messages } = await this.dispatch('waterfall', 'agent/pre-step', { agent: this, step }, enter)
+      signal.throwIfAborted()
+      this.inbox.claimed = []
       if (messages.length === 0) break
-      const finish = await this.#step(prompt, [...messages, ...late], signal)
+      const finish = await this.#step(prompt, selection, [...messages, ...late], signal)
       // Once one step has run out of tokens, the whole turn has.
       if (finish === 'max-tokens') kind = finish
       if (this.inbox.nextStep.length > 0) continue
@@ -127,10 +100,15 @@ class Agent {
     return { kind }
   }
 
-  async #step({ system, tools }, messages, signal) {
+  /** A selection is in the log, so it outlasts a restart and outranks the options. */
+  #selection() {
+    return this.#stored.events.findLast(({ type }) => type === 'model/selection')?.data ?? this.options
+  }
+
+  async #step({ system, tools }, selection, messages, signal) {
     const { session } = this
     session.append('step/start', {})
-    const config = await this.#route()
+    const config = await this.#route(selection)
     const before = session.deriveMessages().findLast(({ role }) => role === 'system')
     if (this.#has.messageLog && (!before || textOf(before) !== system))
       session.append('system/message', { message: { role: 'system', content: blocks(system) } })
@@ -159,8 +137,7 @@ class Agent {
     return kind
   }
 
-  async #route() {
-    const { provider, model, reasoningEffort } = this.#selection
+  async #route({ provider, model, reasoningEffort }) {
     const seed = JSON.parse(
       JSON.stringify({ provider, model, reasoningEffort, maxTokens: this.options.maxTokens }),
     )
@@ -183,13 +160,16 @@ export function agents(has, disk, loopContext) {
       const agent = new Agent(loopContext(), has, sessionId, agentOptions, disk.get(sessionId))
       assert.equal(await setup?.(agent.ctx, agent), undefined, 'a value from setup would be committed')
       live.set(sessionId, agent)
-      await agent.dispatch('serial', 'agent/created', { agent })
       async function dispose() {
         agent.cancel()
         await agent.whenIdle()
         await agent.scope.dispose()
-        if (live.delete(sessionId)) loopContext().emit('agent/disposed', { agent })
+        if (live.delete(sessionId)) agent.notify('agent/disposed', { agent })
       }
+      await agent.dispatch('serial', 'agent/created', { agent }).catch(async (error) => {
+        await dispose()
+        throw error
+      })
       return { agent, dispose }
     },
   }

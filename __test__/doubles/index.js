@@ -1,22 +1,24 @@
 // A stand-in for each DSH release, with the real plugin and addon loaded in it.
+import assert from 'node:assert/strict'
 import { randomUUID } from 'node:crypto'
-import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setImmediate as flush } from 'node:timers/promises'
 import * as plugin from '../../index.js'
 import { defer, startGateway, temporaryFolder, until, writeFiles } from '../support/index.js'
 import { agents } from './agent.js'
 import { blocks, Context, message, personaSection, provide, textOf } from './kit.js'
-import { llm, systemPrompt, tools } from './request.js'
-import { agentPresets, jobs, settings } from './services.js'
+import { llm, systemPrompt } from './request.js'
+import { agentPresets, catalog, jobs, settings, storedLogs } from './services.js'
 import { subagents } from './subagents.js'
+import { STOCK_TOOLS, tools } from './tools.js'
 
-export { RELEASES } from './releases.js'
+export { RELEASES, releasesWith } from './releases.js'
 
 /**
  * Boots the double with one main agent. `has` is an entry of `RELEASES`. `without` names a method to take away,
- * and `presets` is `{ id: { name, persona, broken } }`.
+ * `presets` is `{ id: { name, persona, broken } }`, and without `credentials` there is no such service.
  */
-export async function startHost(t, has, { answer, config, presets = {}, without, completePersona } = {}) {
+export async function startHost(t, has, { answer, config, presets = {}, ...options } = {}) {
   const folder = temporaryFolder(t)
   process.env.DSH_HOME = join(folder, 'home')
   process.env.DSH_TABBIT_BRAIN_STATE = join(folder, 'state')
@@ -29,20 +31,46 @@ export async function startHost(t, has, { answer, config, presets = {}, without,
     /** Every model request that DSH put together. */
     requests: [],
     refusals: [],
+    /** What was logged. A test fails if it leaves any here. */
+    warnings: [],
     /** Runs within each request to DSH's own provider, and gives the reply. */
     think: async () => ({ text: 'From DSH’s own model.' }),
 
     /** Calls a tool as the main agent, and returns its value with the text that the model would see. */
     async call(name, args, signal = new AbortController().signal) {
       const [agent, id] = [host.parent, randomUUID()]
-      const batch = { calls: [{ id, name, arguments: JSON.stringify(args) }], agent, signal }
-      const result = has.executors
+      const batch = {
+        calls: [{ type: 'tool-call', id, name, arguments: JSON.stringify(args) }],
+        agent,
+        signal,
+      }
+      const result = has.toolBatches
         ? (await host.ctx.tools.execute(batch)).results[0].result
         : await host.ctx.tools.execute({ callId: id, name, arguments: args, agent, signal })
       if (result.isError) throw new Error(result.error.message)
       return { ...result.value, text: textOf(result) }
     },
     delegate: (args, signal) => host.call('subagent_tabbit', { description: 'Think', ...args }, signal),
+
+    /** Starts a background child as DSH's own tool does, with nothing of ours in the request. */
+    startChild(provider) {
+      const { subagents } = host.ctx
+      const request = { parent: host.parent, prompt: blocks('Task.') }
+      const spec = { ...request, request, provider, label: 'Stock', signal: AbortSignal.any([]) }
+      return subagents.startActivation?.({ ...spec, delivery: 'parent' }) ?? subagents.startContinuable(spec)
+    },
+    /** Follows up as DSH's own tool does. */
+    sendMessage(child, text) {
+      const { subagents } = host.ctx
+      const options = { source: { kind: 'coordinator' }, signal: AbortSignal.any([]) }
+      return subagents[has.relays ? 'sendMessage' : 'followup'](host.parent, child, blocks(text), options)
+    },
+    /** Resolves when DSH has let go of every child, and the main agent is idle. */
+    async quiet() {
+      await until(() => host.ctx.agents.list().length === 1, 'every child to settle')
+      await flush()
+      await host.parent.whenIdle()
+    },
 
     /** Gives the main agent a turn. */
     async prompt(text) {
@@ -58,9 +86,9 @@ export async function startHost(t, has, { answer, config, presets = {}, without,
       return holding()
     },
 
-    async restart() {
+    async restart({ withoutPlugin } = {}) {
       await stop()
-      stop = await boot(host, has, world)
+      stop = await boot(host, has, { ...world, withoutPlugin })
     },
   }
   writeFiles(host.workspace, { '.keep': '' })
@@ -70,14 +98,13 @@ export async function startHost(t, has, { answer, config, presets = {}, without,
     shipped: join(folder, 'presets'),
     presets: declare(presets),
     row,
-    without,
-    completePersona,
+    ...options,
   }
   for (const [id, { name, yaml }] of Object.entries(has.registeredPresets ? {} : world.presets))
     writeFiles(join(world.shipped, id), { 'agent.cordis.yml': yaml, 'preset.yml': { name } })
 
   let stop = await boot(host, has, world)
-  defer(t, () => stop())
+  defer(t, () => stop().then(() => assert.deepEqual(host.warnings, [])))
   return host
 }
 
@@ -89,22 +116,31 @@ const declare = (presets) =>
     Object.entries(presets).map(([id, one]) => [id, { ...one, yaml: presetYaml(one.persona) }]),
   )
 
-async function boot(host, has, { disk, shipped, presets, row, without, completePersona }) {
+async function boot(host, has, world) {
+  const { disk, shipped, presets, row, without, completePersona, credentials } = world
   const root = new Context()
+  root.logger.exporter({
+    levels: { default: 2 },
+    export: ({ type, args }) => type === 'warn' && host.warnings.push(args[0]),
+  })
   const loading = Promise.withResolvers()
   const jobControl = jobs(has, root)
   let fiber
   const services = {
     agentPresets: agentPresets(has, presets, shipped, loading.promise),
     agents: agents(has, disk, () => host.ctx),
+    commands: catalog(({ name, description, input }) => assert.ok(name && description && input.hint)),
     connection: { rpc: { handle() {} } },
     jobs: jobControl.service,
     llm: llm(host.requests),
     loader: { await: () => loading.promise, entries: () => [] },
     settings: settings(has, () => fiber),
+    skills: catalog(({ name }) => assert.match(name, /^[a-z0-9]+(-[a-z0-9]+)*$/)),
     subagents: subagents(has, root, disk, host.refusals),
     systemPrompt: systemPrompt(has),
     tools: tools(has),
+    ...storedLogs(has, disk),
+    ...(credentials && { credentials: { resolve: async (name) => ({ value: credentials[name] }) } }),
     ...(has.workingDirectory && { workingDirectory: { get: ({ header }) => host.movedTo ?? header.cwd } }),
   }
   const [service, method] = without?.split('.') ?? []
@@ -116,10 +152,10 @@ async function boot(host, has, { disk, shipped, presets, row, without, completeP
     ctx.tools.register(jobControl.tool)
   })
 
-  fiber = root.plugin(plugin, row)
+  fiber = root.plugin(world.withoutPlugin ? () => {} : plugin, row)
   await fiber
   loading.resolve()
-  await until(() => root.get('tabbitBrain'), 'the plugin to register')
+  await until(() => world.withoutPlugin || root.get('tabbitBrain'), 'the plugin to register')
 
   const agentOptions = { provider: 'deepseek', model: 'first-model', reasoningEffort: 'high', maxTokens: 64 }
   const parent = await root.agents.create({
@@ -149,17 +185,7 @@ function addStockRows(host, has, complete) {
   if (has.workingDirectory)
     systemPrompt.context({ name: 'working-directory:current', required: true, text: 'In /work.' })
 
-  const output = { schema: {}, render: () => [] }
-  tools.register({
-    name: 'read',
-    output,
-    execute: async ({ file_path }) => ({ text: readFileSync(file_path, 'utf8') }),
-  })
-  tools.register({
-    name: 'write',
-    output,
-    execute: async ({ file_path, content }) => writeFileSync(file_path, content) ?? {},
-  })
+  for (const tool of STOCK_TOOLS) tools.register(tool)
 
   const overrides = !has.flatActivations
   const capabilities = { agentOptions: true, depthLimit: true, persona: overrides, toolFilter: overrides }

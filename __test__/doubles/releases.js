@@ -11,6 +11,8 @@ const v015 = {
   /** A child inherits its parent's latest route, not its first. */
   latestRoute: true,
   sectionOrders: true,
+  /** A stored log is read through `sessionQuery`. */
+  sessionHandles: true,
 }
 const v017 = {
   ...v015,
@@ -29,7 +31,7 @@ const v021 = {
   activations: true,
   workingDirectory: true,
 }
-const v023 = {
+const v023a2 = {
   ...v021,
   /** The request is the activation's top level, without `persona` and `toolFilter`. */
   flatActivations: true,
@@ -37,10 +39,22 @@ const v023 = {
   namedAgents: true,
   /** The route is fixed before `agent/request`. */
   modelSelection: true,
-  /** Executors describe the tools and run them in batches. */
+  /** Tools run only in batches, and no listener can take one out of a request. */
+  toolBatches: true,
+  /** An executor says which tools an agent is offered. */
   executors: true,
+  /** A section may be registered twice. */
+  latestSectionWins: true,
   shortJobsInNotice: true,
   depthSetting: 1,
+}
+const v023a3 = {
+  ...v023a2,
+  executors: false,
+  /** A root registry says which tools an agent is offered, and answers every look-up. */
+  toolRoots: true,
+  /** What a failed turn had claimed for a step that never began goes back to the inbox. */
+  returnsClaims: true,
 }
 
 export const RELEASES = {
@@ -48,5 +62,8 @@ export const RELEASES = {
   '0.1.5': v015,
   '0.1.7': v017,
   '0.2.1-alpha.2': v021,
-  '0.2.3': v023,
+  '0.2.3-alpha.2': v023a2,
+  '0.2.3-alpha.3': v023a3,
 }
+
+export const releasesWith = (feature) => Object.entries(RELEASES).filter(([, has]) => has[feature])

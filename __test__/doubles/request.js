@@ -12,7 +12,7 @@ export function systemPrompt(has) {
   return {
     ...(has.sectionOrders && { getSectionOrder: (name) => ({ TOOL_SUBAGENT: 2800 })[name] }),
     section(section) {
-      return addOnce(sections, this.ctx, section)
+      return has.latestSectionWins ? sections.add(this.ctx, section) : addOnce(sections, this.ctx, section)
     },
     context(context) {
       return addOnce(contexts, this.ctx, context)
@@ -38,7 +38,8 @@ export function systemPrompt(has) {
         system: (complete.length > 0 ? complete : all).map(render).filter(Boolean).join('\n\n'),
         contexts: [...contexts.byName(agent).values()]
           .filter((one) => one.required || !isSuppressed)
-          .map(render),
+          .map(render)
+          .filter(Boolean),
         tools: agent.ctx.tools.describe(agent),
       }
       const edited = await agent.dispatch(
@@ -48,74 +49,7 @@ export function systemPrompt(has) {
         {},
         async () => assembly,
       )
-      return has.executors ? { ...edited, tools: assembly.tools } : edited
-    },
-  }
-}
-
-export function tools(has) {
-  const [definitions, restrictions, guards, presenters] = Array.from({ length: 4 }, () => new Layers())
-  const tokens = new Set()
-
-  /** A restriction does not reach the agent's own tools. */
-  function visible(agent) {
-    const isAllowed = ({ name }) => restrictions.for(agent).every(({ allow }) => allow.includes(name))
-    return [...definitions.in(undefined).filter(isAllowed), ...(agent ? definitions.in(agent) : [])]
-  }
-  const get = (name, agent) => visible(agent).find((tool) => tool.name === name)
-
-  async function run(call) {
-    const exec = { ...call, token: Symbol('call'), rootCallId: call.rootCallId ?? call.callId }
-    tokens.add(exec.token)
-    const result = await Promise.try(async () => {
-      const denial = guards.for(call.agent).find((guard) => guard(exec))
-      if (denial) throw new Error(denial(exec))
-      if (call.parent && !tokens.has(call.parent)) throw new Error('unknown parent call')
-      const tool = get(call.name, call.agent)
-      const value = await tool.execute(call.arguments, exec)
-      return { isError: false, value, content: tool.output.render(call.arguments, value) }
-    }).catch(({ message }) => ({ isError: true, error: { message } }))
-    call.agent.dispatch('emit', 'tools/result', exec, result)
-    return result
-  }
-
-  const withExecutors = {
-    setExecutor(executor) {
-      return presenters.add(this.ctx, () => executor.describe([]).schemas)
-    },
-    async execute({ calls, agent, signal }) {
-      const settle = async ({ id: callId, name, arguments: json }) => ({
-        callId,
-        result: await run({ callId, name, arguments: JSON.parse(json), agent, signal }),
-      })
-      return { results: await Promise.all(calls.map(settle)) }
-    },
-  }
-  const withModes = {
-    presentAs(mode) {
-      assert.equal(mode, 'native')
-      return presenters.add(this.ctx, (names) => names)
-    },
-    execute: run,
-  }
-
-  return {
-    ...(has.executors ? withExecutors : withModes),
-    get,
-    /** Unless told otherwise the host offers `run_code` too, which no restriction removes. */
-    describe(agent) {
-      const names = visible(agent).map(({ name }) => name)
-      return presenters.for(agent).at(-1)?.(names) ?? [...names, 'run_code']
-    },
-    register(tool) {
-      return definitions.add(this.ctx, tool)
-    },
-    restrict(filter) {
-      assert.ok(scopeOf(this.ctx), 'a restriction needs an agent')
-      return restrictions.add(this.ctx, filter)
-    },
-    guard(guard) {
-      return guards.add(this.ctx, guard)
+      return has.toolBatches ? { ...edited, tools: assembly.tools } : edited
     },
   }
 }
@@ -131,7 +65,8 @@ export function llm(requests) {
     },
     listProviders: () => adapters.for().map(({ name }) => ({ id: name })),
     async stream(request) {
-      const { adapter } = adapters.byName().get(request.provider)
+      const { adapter } = adapters.byName().get(request.provider) ?? {}
+      if (!adapter) throw new Error(`no adapter registered for provider "${request.provider}"`)
       adapter.imageRequestPricing(request.provider, request.model)
       const { model, stream } = await adapter.prepareCall(request.provider, request.model)
       assert.deepEqual([model.provider, model.id], [request.provider, request.model])

@@ -1,11 +1,13 @@
-// Settings, presets and jobs.
+// Settings, presets, stored logs and jobs.
 import assert from 'node:assert/strict'
-import { blocks, Context, message } from './kit.js'
+import { randomUUID } from 'node:crypto'
+import { blocks, Context, Layers, message } from './kit.js'
 
 /** `change(patch)` is the user saving the settings form. `row()` is the plugin's fiber. */
 export function settings(has, row) {
   if (has.rowSettings) {
     return {
+      describe: () => [{ ns: 'tabbit-brain' }],
       change(patch) {
         const { config, ctx, runtime } = row()
         const schema = runtime.Config.toJSON()
@@ -27,6 +29,7 @@ export function settings(has, row) {
       const watch = (watcher) => section.watchers.add(watcher) && (() => section.watchers.delete(watcher))
       return { get: () => section.values, watch }
     },
+    describe: () => [{ ns: 'tabbit-brain' }],
     change(patch) {
       const values = section.schema({ ...section.values, ...patch })
       section.validate(values)
@@ -64,6 +67,17 @@ export function agentPresets(has, presets, shipped, booted) {
   }
 }
 
+/** The service that reads a log from `disk`. */
+export function storedLogs(has, disk) {
+  async function read(id) {
+    if (!disk.has(id)) throw new Error(`session "${id}" not found`)
+    return structuredClone(disk.get(id))
+  }
+  const inspect = (id) => read(id).then(({ header, events }) => ({ meta: header, events }))
+  const readSession = (id) => read(id).then(({ header, events }) => ({ session: header, events }))
+  return { sessionPersistence: has.sessionHandles ? {} : { inspect }, sessionQuery: { readSession } }
+}
+
 /** The `jobs` service, and the tool `job_output`. */
 export function jobs(has, root) {
   const outputs = new Map()
@@ -73,14 +87,16 @@ export function jobs(has, root) {
     start({ kind, label, owner, run }) {
       const agent = root.agents.get(has.jobRing ? owner : owner.id)
       assert.ok(agent, 'the owner is not a live agent')
-      const id = `${kind}-${outputs.size + 1}`
+      const id = `${kind}-${has.shortJobsInNotice ? randomUUID().slice(0, 8) : outputs.size + 1}`
       outputs.set(id, { text: '', job: { id, status: 'running' } })
       run().done.then(({ status, output, result }) => {
         const text = has.jobRing ? result : output
         outputs.set(id, { text, job: { id, status } })
         const isShort = has.shortJobsInNotice && text.length < 2048
         const rest = isShort ? `Output:\n${text}` : 'Read its output with job_output.'
-        const notice = blocks(`background job ${id} (${kind}: ${label}) finished. ${rest}`)
+        const notice = blocks(
+          `background job ${id} (${kind}: ${label}) finished [status: ${status}]. ${rest}`,
+        )
         agent.followup(message({ ...producer, form: 'notice', summary: 'Finished' }, notice))
       })
       return id
@@ -92,4 +108,16 @@ export function jobs(has, root) {
     execute: async ({ job_id }) => outputs.get(job_id),
   }
   return { service, tool }
+}
+
+/** A service whose `register` takes something with a name, as `skills` and `commands` do. */
+export function catalog(check) {
+  const entries = new Layers()
+  return {
+    register(entry) {
+      check(entry)
+      return entries.add(this.ctx, { invocation: { modelInvocable: true }, ...entry })
+    },
+    get: async (name) => entries.byName().get(name),
+  }
 }

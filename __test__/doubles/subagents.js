@@ -47,12 +47,16 @@ export function subagents(has, root, disk, refusals) {
       },
     })
     resident.set(id, created)
-    const { agent, dispose } = await created
+    const { agent, dispose } = await created.catch((error) => {
+      resident.delete(id)
+      throw error
+    })
     deliver(agent)
 
     async function settle() {
+      // An idle child with anything in its inbox stays, and keeps its place under the cap.
       do await agent.whenIdle().then(flush)
-      while (agent.hasInput || agent.status !== 'idle')
+      while (agent.inbox.hasPending || agent.status !== 'idle')
       await dispose()
       resident.delete(id)
       const last = (type) => disk.get(id).events.findLast((event) => event.type === type)?.data
@@ -64,7 +68,7 @@ export function subagents(has, root, disk, refusals) {
         parent[parent.status === 'idle' ? 'followup' : 'steer'](notice)
       }
       root.emit('subagent/end', { id })
-      return { output, stopReason: last('turn/end').reason.kind }
+      return { output, stopReason: last('turn/end')?.reason.kind ?? 'error' }
     }
     const result = settle()
     return { childId: id, result, dispose: () => Promise.all([agent.cancel(), result]) }
@@ -91,7 +95,7 @@ export function subagents(has, root, disk, refusals) {
     await accept(name, request).prepareContinuable({ sessionId: id, parent, signal })
     signal.throwIfAborted()
     const meta = { cwd, origin: 'subagent', parentSession: parent.id, delegationDepth: delegationDepth + 1 }
-    const advice = delivery === 'parent' ? blocks('Your final answer is delivered to your parent.') : []
+    const advice = delivery === 'parent' ? blocks('Your final answer is delivered automatically.') : []
     const task = has.namedAgents ? relay(parent, [...prompt, ...advice]) : message({ kind: 'user' }, prompt)
     return activate({ id, parent, meta, descriptor, agentOptions, delivery }, (child) => child.followup(task))
   }

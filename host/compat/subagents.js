@@ -46,7 +46,9 @@ export async function startRun(subagents, provider, request, signal) {
   if (signal.aborted) stop()
   signal.addEventListener('abort', stop)
   const session = parent.ctx.agents.get(run.childId)?.session
-  const result = run.result.then((result) => ({ diagnostic: session && lastError(session), ...result }))
+  const result = run.result.then((result) =>
+    session && result.stopReason === 'error' ? { diagnostic: lastError(session), ...result } : result,
+  )
   return { id: run.childId, result, dispose }
 }
 
@@ -94,12 +96,22 @@ export function aroundComposing(ctx, provider, around) {
  * @param {string} child
  */
 export async function childEvents(ctx, parent, child) {
-  const live = ctx.agents.get(child)?.session
-  const log = live
-    ? { meta: live.header, events: eventsOf(live) }
-    : await ctx.get('sessionPersistence')?.inspect(child)
-  if (log?.meta.parentSession !== parent.id) throw new Error(`You have no subagent "${child}".`)
+  const log = await readLog(ctx, child)
+  if (log?.header.parentSession !== parent.id) throw new Error(`You have no subagent "${child}".`)
   return log.events
+}
+
+/**
+ * @param {Dsh.Context} ctx
+ * @param {string} id
+ */
+async function readLog(ctx, id) {
+  const live = ctx.agents.get(id)?.session
+  if (live) return { header: live.header, events: eventsOf(live) }
+  const inspected = await ctx.get('sessionPersistence')?.inspect?.(id)
+  if (inspected) return { header: inspected.meta, events: inspected.events }
+  const queried = await ctx.get('sessionQuery')?.readSession(id)
+  return queried && { header: queried.session, events: queried.events }
 }
 
 /** @param {Dsh.Session} session */

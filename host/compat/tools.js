@@ -33,6 +33,15 @@ export function onJobRead(ctx, listener) {
 }
 
 /**
+ * A tool that an agent has, even if it may call it only from a program.
+ * @param {Dsh.Context} ctx
+ * @param {string} name
+ * @param {object | undefined} scope
+ */
+export const registeredTool = ({ tools }, name, scope) =>
+  tools.registered ? tools.registered(name, scope) : tools.get(name, scope)
+
+/**
  * Which of the tools that a draft needs the agent has, each with whether it reports an exit code.
  * @param {Dsh.Context} ctx
  * @param {Dsh.Agent} agent
@@ -54,7 +63,7 @@ export function draftTools(ctx, agent) {
  * @returns {Promise<Dsh.ToolResult>}
  */
 export async function executeTool(ctx, call, outer) {
-  if (!ctx.tools.setExecutor)
+  if (ctx.tools.presentAs)
     return ctx.tools.execute({ ...call, parent: outer.token, rootCallId: outer.rootCallId })
   const { callId: id, name, agent, signal } = call
   const calls = [{ type: 'tool-call', id, name, arguments: JSON.stringify(call.arguments) }]

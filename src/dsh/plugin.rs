@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::history::{ChildMessage, LogEntry, exchanges};
-use super::registry::{Admission, Registry};
+use super::registry::{Admission, Registry, cannot_isolate};
 use super::retry;
 use super::slots::Slots;
 use crate::diagnostics;
@@ -181,8 +181,7 @@ impl HostSnapshot {
     /// Fails if this DSH cannot isolate a child, or does not have the route's provider.
     pub fn check(&self, route: &Route) -> Result<()> {
         if !self.lacks.is_empty() {
-            let message = format!("This DSH cannot isolate a child: it lacks {}.", self.lacks.join(", "));
-            return Err(Failure::new(Kind::Host, message).help("Update dsh-tabbit-brain."));
+            return Err(cannot_isolate(&format!("it lacks {}", self.lacks.join(", "))));
         }
         if route.is_gateway() || self.has_provider(&route.provider) {
             return Ok(());

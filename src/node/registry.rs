@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use napi::Env;
+use napi::bindgen_prelude::PromiseRaw;
 use napi_derive::napi;
 
 use super::log::{AgentOptions, ChildMessage, Ending, LogEntry};
@@ -114,6 +116,11 @@ impl Registry {
     }
 
     #[napi(catch_unwind)]
+    pub fn wake_failed(&self, agent: String, error: String, inbox: Vec<String>) -> Vec<Command> {
+        self.after(|registry| registry.wake_failed(&agent, &error, &inbox))
+    }
+
+    #[napi(catch_unwind)]
     pub fn cancel(&self, delegation: String) -> Vec<Command> {
         self.after(|registry| registry.cancel(&delegation))
     }
@@ -129,8 +136,8 @@ impl Registry {
     }
 
     #[napi(catch_unwind)]
-    pub fn settled(&self, child: String, message: String) -> Vec<Command> {
-        self.after(|registry| registry.settled(&child, &message))
+    pub fn inserted(&self, agent: String, message: String, settled: Option<String>) -> Vec<Command> {
+        self.after(|registry| registry.inserted(&agent, &message, settled.as_deref()))
     }
 
     #[napi(catch_unwind)]
@@ -163,11 +170,19 @@ impl Registry {
         self.0.registry.summary(&parent, &shown)
     }
 
-    /// Also resolves on cancellation.
-    #[napi]
-    pub async fn may_stop(&self, parent: String, is_subagent: bool, has_page: bool, cancel: &Cancel) {
-        let facts = ParentFacts { is_subagent, has_page };
-        cancel.0.run_until_cancelled(self.0.registry.may_stop(&parent, facts)).await;
+    /// Also resolves on cancellation. An `async` method would begin later, and could miss news.
+    #[napi(catch_unwind)]
+    pub fn hold<'env>(
+        &self,
+        env: &'env Env,
+        parent: String,
+        is_subagent: bool,
+        has_page: bool,
+        cancel: &Cancel,
+    ) -> napi::Result<PromiseRaw<'env, ()>> {
+        let held = self.0.registry.hold(&parent, ParentFacts { is_subagent, has_page });
+        let held = cancel.0.clone().run_until_cancelled_owned(held);
+        env.spawn_future(async { Ok(held.await.unwrap_or_default()) })
     }
 
     #[napi(catch_unwind)]
@@ -185,6 +200,12 @@ impl Registry {
 #[napi(catch_unwind)]
 pub fn report_setup(preset: String, child: Option<String>, failure: Option<String>) {
     log_setup(&preset, child.as_deref(), failure.as_deref());
+}
+
+/// Words the failure of a step of isolation.
+#[napi(catch_unwind)]
+pub fn cannot_isolate(reason: String) -> String {
+    registry::cannot_isolate(&reason).to_string()
 }
 
 impl From<spec::ChildSpec> for ChildSpec {

@@ -147,21 +147,26 @@ impl Registry {
 
         let State { children, commands, .. } = &mut *state;
         let child = children.get_mut(id).expect("it was there a moment ago");
-        let spent = inbox.iter().filter(|message| child.spent.contains(*message));
-        commands
-            .extend(spent.map(|message| Command::Withdraw { agent: id.into(), message: message.clone() }));
+        // DSH lets go of a child only when its inbox is empty.
+        for message in inbox.iter().filter(|message| !child.awaits(message)) {
+            commands.push(Command::Withdraw { agent: id.into(), message: message.clone() });
+        }
         // After a turn that failed or was stopped, DSH would leave them waiting for ever.
         child.is_stuck = !child.queue.is_empty();
         commands.extend(child.is_stuck.then(|| Command::Wake { agent: id.into() }));
+    }
+
+    /// DSH refused to wake an agent. A child will then not go idle again, which is when its messages would fail.
+    pub fn wake_failed(&self, id: &str, error: &str, inbox: &[String]) {
+        self.failed(id, error);
+        self.child_idle(id, inbox);
     }
 }
 
 impl State {
     fn enqueue(&mut self, id: &str, message: &str, source: &str, delegation: Option<&str>) {
         let Some(child) = self.children.get_mut(id) else { return };
-        let is_known =
-            child.spent.contains(message) || child.queue.iter().any(|(queued, _)| queued == message);
-        if is_known || !is_from_caller(source) {
+        if child.spent.contains(message) || child.awaits(message) || !is_from_caller(source) {
             return;
         }
         let is_for_child =
@@ -244,6 +249,10 @@ impl Child {
             obstacle: None,
             is_stuck: false,
         }
+    }
+
+    fn awaits(&self, message: &str) -> bool {
+        self.queue.iter().any(|(queued, _)| queued == message)
     }
 
     fn dequeue(&mut self, at: usize) -> (String, Delegation) {

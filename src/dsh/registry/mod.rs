@@ -212,8 +212,15 @@ impl Drop for Sending {
     }
 }
 
+pub fn cannot_isolate(reason: &str) -> Failure {
+    Failure::new(Kind::Host, format!("This DSH cannot isolate a child: {}.", reason.trim_end_matches('.'))).help(
+        "Update dsh-tabbit-brain. Until then, add `dsh-tabbit-brain mcp` to DSH as an MCP server, which needs no \
+         child: see docs/mcp.md.",
+    )
+}
+
 pub fn not_isolated() -> Failure {
-    Failure::new(Kind::Host, "DSH did not let the plugin isolate the child.").help("Update dsh-tabbit-brain.")
+    cannot_isolate("it did not tell the plugin of this one")
 }
 
 pub fn unloaded() -> Failure {

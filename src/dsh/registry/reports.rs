@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
 
 use super::{Command, Registry, wording};
 use crate::dsh::rows::{Row, Rows};
@@ -24,6 +25,8 @@ pub struct Reports {
     woken_in_vain: HashSet<String>,
     /// The file of each killed job's report, until it is known that the parent killed it.
     killed: HashMap<String, String>,
+    /// For each parent whose turn is held open, what tells it that it has news.
+    held: HashMap<String, CancellationToken>,
     changed: Arc<Notify>,
     pub(super) journal: Store,
     /// Reports that are too long to post whole.
@@ -118,12 +121,15 @@ impl Registry {
         }
     }
 
-    /// DSH has put its own notice that `child` settled in an inbox.
-    pub fn settled(&self, child: &str, message: &str) {
+    /// A message has entered an agent's inbox. It is news, unless it is DSH's own notice that a child has `settled`
+    /// whose turns we report.
+    pub fn inserted(&self, agent: &str, message: &str, settled: Option<&str>) {
         let mut state = self.0.lock();
-        if let Some(agent) = state.reports.spoken_for.remove(child) {
-            state.reports.woken_in_vain.insert(agent.clone());
-            state.commands.push(Command::Withdraw { agent, message: message.into() });
+        if settled.and_then(|child| state.reports.spoken_for.remove(child)).is_some() {
+            state.reports.woken_in_vain.insert(agent.into());
+            state.commands.push(Command::Withdraw { agent: agent.into(), message: message.into() });
+        } else if let Some(news) = state.reports.held.remove(agent) {
+            news.cancel();
         }
     }
 
@@ -171,9 +177,18 @@ impl Registry {
         wording::summary(lines.collect(), shown)
     }
 
-    /// Resolves when the parent's turn may end. Nothing would wake a subagent again, and a host with no page
-    /// takes the end of the turn for the end of the prompt.
-    pub async fn may_stop(&self, parent: &str, facts: ParentFacts) {
+    /// Resolves when the parent's turn may end, or when news has come since this call.
+    pub fn hold(&self, parent: &str, facts: ParentFacts) -> impl Future<Output = ()> + use<> {
+        let (registry, parent, news) = (self.clone(), parent.to_owned(), CancellationToken::new());
+        self.0.lock().reports.held.insert(parent.clone(), news.clone());
+        async move {
+            news.run_until_cancelled(registry.may_stop(&parent, facts)).await;
+        }
+    }
+
+    /// Nothing would wake a subagent again, and a host with no page takes the end of the turn for the end of the
+    /// prompt.
+    async fn may_stop(&self, parent: &str, facts: ParentFacts) {
         let changed = Arc::clone(&self.0.lock().reports.changed);
         loop {
             let change = changed.notified();
@@ -230,6 +245,7 @@ impl Reports {
         self.open.retain(|report| report.parent != parent || report.stage == Stage::Running);
         self.spoken_for.retain(|_, owner| owner != parent);
         self.woken_in_vain.remove(parent);
+        self.held.remove(parent);
     }
 
     pub(super) fn forget_all(&mut self) {
@@ -298,6 +314,7 @@ impl Default for Reports {
             spoken_for: HashMap::new(),
             woken_in_vain: HashSet::new(),
             killed: HashMap::new(),
+            held: HashMap::new(),
             changed: Arc::default(),
             journal: store::reports(),
             overflow: store::long_answers(),

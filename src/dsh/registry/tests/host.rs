@@ -181,7 +181,7 @@ impl FakeHost {
             child.is_live = false;
             self.tell(|registry| registry.disposed(id));
             self.inbox.push(Notice { id: "settled".into(), text: "DSH's own notice".into(), summary: None });
-            self.tell(|registry| registry.settled(id, "settled"));
+            self.tell(|registry| registry.inserted(PARENT, "settled", Some(id)));
         }
     }
 

@@ -5,7 +5,7 @@ use std::fs;
 use futures_util::FutureExt;
 use proptest::prelude::*;
 
-use self::host::{FakeHost, PARENT, Sender, TurnEnd};
+use self::host::{CHILDREN, FakeHost, PARENT, Sender, TurnEnd};
 use super::ParentFacts;
 
 const HEADLESS: ParentFacts = ParentFacts { is_subagent: false, has_page: false };
@@ -49,7 +49,7 @@ fn mentions(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn may_stop(host: &FakeHost, facts: ParentFacts) -> bool {
-    host.registry.may_stop(PARENT, facts).now_or_never().is_some()
+    host.registry.hold(PARENT, facts).now_or_never().is_some()
 }
 
 proptest! {
@@ -136,6 +136,23 @@ fn a_message_behind_an_interrupted_turn_is_answered() {
 }
 
 #[test]
+fn a_child_that_cannot_be_woken_fails_every_queued_message() {
+    let mut host = FakeHost::new();
+    host.send(0, Sender::Background);
+    host.begin_turn(0, 1, false);
+    host.send(0, Sender::Foreground);
+    host.send(0, Sender::Foreground);
+    host.end_turn(0, TurnEnd::Interrupted);
+    host.tell(|registry| registry.wake_failed(CHILDREN[0], "disk full", &["<m1>".into()]));
+    host.run_out();
+    for sent in &mut host.sent[1..] {
+        let told = sent.outcome.take().unwrap().unwrap_err().to_string();
+        assert!(told.contains("disk full.") && told.contains("The child never saw it."), "{told}");
+    }
+    assert_eq!(host.asked, ["<m0>"]);
+}
+
+#[test]
 fn a_host_that_cannot_log_the_answer_is_named_as_the_cause_and_the_text_is_kept() {
     let mut host = FakeHost::new();
     host.send(0, Sender::Background);
@@ -178,6 +195,20 @@ fn only_a_main_agent_with_a_page_may_stop_while_work_is_running() {
     let on_page = ParentFacts { has_page: true, ..HEADLESS };
     let all = [HEADLESS, on_page, ParentFacts { is_subagent: true, ..on_page }];
     assert_eq!(all.map(|facts| may_stop(&host, facts)), [false, true, false]);
+}
+
+#[test]
+fn a_held_turn_goes_on_for_news_but_not_for_a_notice_that_is_withdrawn() {
+    let mut host = FakeHost::new();
+    host.send(0, Sender::Background);
+    host.send(1, Sender::Background);
+    host.begin_turn(0, 1, false);
+    host.end_turn(0, TurnEnd::Answer);
+    let mut held = host.registry.hold(PARENT, HEADLESS).boxed();
+    host.settle(0);
+    assert_eq!(held.as_mut().now_or_never(), None);
+    host.tell(|registry| registry.inserted(PARENT, "from the user", None));
+    assert_eq!(held.now_or_never(), Some(()));
 }
 
 #[test]
