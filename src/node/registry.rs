@@ -181,8 +181,11 @@ impl Registry {
         cancel: &Cancel,
     ) -> napi::Result<PromiseRaw<'env, ()>> {
         let held = self.0.registry.hold(&parent, ParentFacts { is_subagent, has_page });
-        let held = cancel.0.clone().run_until_cancelled_owned(held);
-        env.spawn_future(async { Ok(held.await.unwrap_or_default()) })
+        let cancel = cancel.0.clone();
+        env.spawn_future(async move {
+            cancel.run_until_cancelled(held).await;
+            Ok(())
+        })
     }
 
     #[napi(catch_unwind)]
