@@ -53,6 +53,17 @@ for (const [release, has] of Object.entries(RELEASES)) {
       assert.deepEqual([others, parentRequests(host), host.gateway.requests], [[], 1, []])
     })
 
+    test('a child that failed before its first request keeps the call’s model', async (t) => {
+      const host = await startHost(t, has)
+      host.gateway.models.push('kimi')
+      const mend = failSteps(host, isChild)
+      const { subagentId } = await host.delegate({ prompt: 'Task.', model: 'kimi' })
+      await host.quiet()
+      mend()
+      await host.delegate({ prompt: 'Again.', subagent_id: subagentId, ...NOW })
+      assert.equal(host.gateway.requests[0].body.model, 'kimi')
+    })
+
     test('a report outlasts a failed turn of the parent, and arrives once', async (t) => {
       const host = await startHost(t, has, { answer: 'Four.' })
       const mend = failSteps(host, (agent) => !isChild(agent))

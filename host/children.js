@@ -1,6 +1,6 @@
 // Isolates our children as DSH creates or resumes them, and tells the registry of their turns.
 import { loadAddon } from '../addon.js'
-import { eventsOf, lastPersona, workspaceOf } from './compat.js'
+import { eventsOf, firstRoute, lastPersona, workspaceOf } from './compat.js'
 import { sending } from './core.js'
 import { isolate } from './isolate.js'
 import { attachmentsOf, blocks, childMessage, inboxIds, lastReply, logEntries } from './messages.js'
@@ -96,9 +96,9 @@ export function followChildren(ctx, core) {
  * @returns {Native.StoredChild}
  */
 function stored(agent) {
-  const { options, session } = agent
+  const { session } = agent
   const { provider, label, persona } =
     eventsOf(session).findLast(({ type }) => type === 'subagent/descriptor')?.data ?? {}
   const last = { lastRoute: session.requestHeader()?.config, lastPersona: lastPersona(session) }
-  return { provider, label, persona, workspace: workspaceOf(agent), route: options, ...last }
+  return { provider, label, persona, workspace: workspaceOf(agent), route: firstRoute(agent), ...last }
 }

@@ -200,6 +200,7 @@ function addStockRows(host, has, complete) {
     providerInfo: (id) => ({ id }),
     providerRetryPolicy() {},
     imageRequestPricing() {},
+    resolveModel() {},
     prepareCall: async (provider, id) => ({ model: { provider, id, reasoning: {} }, stream }),
   })
 }

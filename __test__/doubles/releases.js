@@ -55,6 +55,8 @@ const v023a3 = {
   toolRoots: true,
   /** What a failed turn had claimed for a step that never began goes back to the inbox. */
   returnsClaims: true,
+  /** A child's route is checked at its start and kept only as a selection, so its options are empty on a resume. */
+  routeInLog: true,
 }
 
 export const RELEASES = {

@@ -57,6 +57,10 @@ export function systemPrompt(has) {
 /** `requests` gets every request as DSH hands it to an adapter. */
 export function llm(requests) {
   const adapters = new Layers()
+  function adapterOf(provider) {
+    assert.ok(adapters.byName().has(provider), `no adapter registered for provider "${provider}"`)
+    return adapters.byName().get(provider).adapter
+  }
   return {
     registerAdapter([name], adapter) {
       assert.equal(adapter.providerInfo(name).id, name)
@@ -64,9 +68,9 @@ export function llm(requests) {
       return adapters.add(this.ctx, { name, adapter })
     },
     listProviders: () => adapters.for().map(({ name }) => ({ id: name })),
+    resolveCallConfig: ({ provider, model }) => adapterOf(provider).resolveModel(provider, model),
     async stream(request) {
-      const { adapter } = adapters.byName().get(request.provider) ?? {}
-      if (!adapter) throw new Error(`no adapter registered for provider "${request.provider}"`)
+      const adapter = adapterOf(request.provider)
       adapter.imageRequestPricing(request.provider, request.model)
       const { model, stream } = await adapter.prepareCall(request.provider, request.model)
       assert.deepEqual([model.provider, model.id], [request.provider, request.model])

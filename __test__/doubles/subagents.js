@@ -40,6 +40,8 @@ export function subagents(has, root, disk, refusals) {
       agentOptions,
       setup(ctx, { session }) {
         if (meta) session.append('subagent/descriptor', descriptor)
+        if (meta && has.routeInLog)
+          session.append('model/selection', { provider: agentOptions.provider, model: agentOptions.model })
         const { persona, toolFilter } = descriptor
         if (persona) ctx.systemPrompt.section({ name: personaSection(has), order: 0, text: persona })
         if (toolFilter) ctx.tools.restrict(toolFilter)
@@ -87,10 +89,10 @@ export function subagents(has, root, disk, refusals) {
       mode: 'continuable',
       provider: name,
       label,
-      agentProvider: agentOptions.provider,
-      agentModel: agentOptions.model,
+      ...(!has.routeInLog && { agentProvider: agentOptions.provider, agentModel: agentOptions.model }),
       ...(!has.flatActivations && JSON.parse(JSON.stringify({ persona, toolFilter }))),
     }
+    if (has.routeInLog) await root.llm.resolveCallConfig(agentOptions)
     const id = randomUUID()
     await accept(name, request).prepareContinuable({ sessionId: id, parent, signal })
     signal.throwIfAborted()

@@ -17,6 +17,14 @@ export function lastPersona(session) {
 }
 
 /**
+ * The route that an agent was created with. The newest hosts keep it only in the log.
+ * @param {Dsh.Agent} agent
+ * @returns {Dsh.AgentOptions}
+ */
+export const firstRoute = ({ options, session }) =>
+  options.provider ? options : (eventsOf(session).find(({ type }) => type === 'model/selection')?.data ?? {})
+
+/**
  * The text that this event records as streamed.
  * @param {Dsh.Event} event
  * @returns {string}
