@@ -6,13 +6,16 @@ use std::ffi::OsString;
 use crate::secrets::is_secret_variable;
 
 pub const MARK: &str = "DSH_TABBIT_BRAIN_LAUNCH";
+/// Makes Electron, and so DSH Desktop, run as Node. A gateway that is or starts a browser must not inherit it.
+pub const ELECTRON_AS_NODE: &str = "ELECTRON_RUN_AS_NODE";
 
 pub fn harmless() -> impl Iterator<Item = (OsString, OsString)> {
     select(|name, value| !name.starts_with("DSH_") && !is_secret(name, value))
 }
 
 pub fn for_gateway(key_variable: &str) -> impl Iterator<Item = (OsString, OsString)> {
-    harmless().chain(select(|name, _| is_gateways(name) || name.eq_ignore_ascii_case(key_variable)))
+    let own = select(|name, _| is_gateways(name) || name.eq_ignore_ascii_case(key_variable));
+    harmless().filter(|(name, _)| !name.eq_ignore_ascii_case(ELECTRON_AS_NODE)).chain(own)
 }
 
 fn select(wanted: impl Fn(&str, &str) -> bool) -> impl Iterator<Item = (OsString, OsString)> {

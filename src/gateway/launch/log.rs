@@ -37,10 +37,12 @@ pub fn keep(log: &Path, output: PipeReader) -> io::Result<Child> {
         .spawn()
 }
 
-/// The Node that loaded us, which need not be on the PATH.
+/// The Node that loaded us, which need not be on the PATH, and under Electron has the application's name.
 fn node() -> PathBuf {
-    let is_node =
-        |program: &PathBuf| program.file_stem().is_some_and(|name| name.eq_ignore_ascii_case("node"));
+    let is_node = |program: &PathBuf| {
+        env::var_os(environment::ELECTRON_AS_NODE).is_some()
+            || program.file_stem().is_some_and(|name| name.eq_ignore_ascii_case("node"))
+    };
     env::current_exe().ok().filter(|program| is_node(program) && program.exists()).unwrap_or("node".into())
 }
 
