@@ -22,6 +22,9 @@ use crate::settings::{NAMESPACE, Settings};
 /// The row and settings section of DSH's configurable model providers.
 const PROVIDERS: &str = "llm-pi-ai";
 
+/// Every DSH writes this in a profile when it starts it.
+const ROOT_FILE: &str = "cordis.yml";
+
 pub struct Home {
     folder: PathBuf,
     /// `None` until DSH has run.
@@ -102,9 +105,8 @@ impl Home {
     }
 
     pub fn store(&self) -> Result<Store> {
-        // Such a DSH renames the file when it has moved the settings into a profile.
         let file = self.settings_file();
-        if file.exists() || !file.with_added_extension("imported").exists() {
+        if file.exists() || !self.keeps_settings_in_rows() {
             return Ok(Store::Section(file));
         }
         let configured = self.rows()?.ours().and_then(|row| row.source.clone());
@@ -117,8 +119,7 @@ impl Home {
             let (id, name) = (row.config["id"].as_str()?.into(), row.config["name"].as_str().map(Into::into));
             Some(Preset { id, name, source: Source::Yaml(row.config["plugins"].to_string()) })
         };
-        // DSH links its own package here each time it starts.
-        let shipped = self.folder.join("profiles/node_modules/@deepseek-ai/dsh/config/agent-presets");
+        let shipped = self.linked_package("dsh").join("config/agent-presets");
         Ok(PresetSources {
             roots: vec![shipped],
             registered: self.rows()?.enabled().filter_map(declared).collect(),
@@ -130,6 +131,20 @@ impl Home {
         let (section, rows) = (self.section(PROVIDERS)?, self.rows()?);
         let mut configs = [&section].into_iter().chain(rows.enabled().map(|row| &row.config));
         Ok(configs.find_map(|config| config["providers"][id]["baseURL"].as_str()).map(Into::into))
+    }
+
+    /// Whether a DSH that reads no `settings.yaml` has started here.
+    fn keeps_settings_in_rows(&self) -> bool {
+        // It renames the file when it has moved the settings into a profile.
+        let has_imported = self.settings_file().with_added_extension("imported").exists();
+        let has_started =
+            self.profile().is_some_and(|name| self.profile_folder(name).join(ROOT_FILE).exists());
+        has_imported || (has_started && !self.linked_package("dsh-settings-file").exists())
+    }
+
+    /// Older DSH links its own packages into its home each time it starts.
+    fn linked_package(&self, name: &str) -> PathBuf {
+        self.folder.join("profiles/node_modules/@deepseek-ai").join(name)
     }
 
     fn settings_file(&self) -> PathBuf {
