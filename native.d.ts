@@ -12,18 +12,19 @@ export declare class Cancel {
 /** Renew the plugin's host snapshot before each call. */
 export declare class Doctor {
   constructor(plugin: Plugin)
-  status(): Promise<Card.GatewayStatus>
-  /** `null` when the gateway has no list. Launches nothing. */
-  models(): Promise<Array<string> | null>
+  glance(url: string): Promise<Card.Glance>
   /** With `ask`, the gateway may be launched, and gets one short question. */
   examine(ask: boolean, cancel: Cancel): Promise<Card.Report>
   /** Runs `/tabbit`. */
-  command(input: string, hasProvider: boolean, namespaces: Array<string>, cancel: Cancel): Promise<CommandResult>
+  command(input: string, hasProvider: boolean, namespaces: Array<string>, language: string, cancel: Cancel): Promise<CommandResult>
 }
 
 export declare class Plugin {
-  /** Bad settings do not throw here: they are the `problem`, and fail each delegation. */
-  constructor(settings: object)
+  /**
+   * Bad settings do not throw here: they are the `problem`, and fail each delegation.
+   * `taken_names` are those of DSH's other subagent providers.
+   */
+  constructor(settings: object, takenNames: Array<string>)
   configure(settings: object): void
   get problem(): string | null
   /** The name of the credential that holds the gateway's key. */
@@ -175,6 +176,8 @@ export type Command =
 
 export declare const COMMAND_USAGE: string
 
+export declare function commandDescription(language: string): string
+
 export interface CommandResult {
   kind: 'success' | 'error'
   text: string
@@ -202,6 +205,9 @@ export interface FollowUp {
   child: string
   message: string
 }
+
+/** Whether the address's port is open. It makes no request. */
+export declare function gatewayListens(url: string): Promise<boolean>
 
 export interface GatewayResult {
   ok: boolean
@@ -277,7 +283,7 @@ export interface RegisteredPreset {
 /** Records that a child's isolation is in place, or why it is not. */
 export declare function reportSetup(preset: string, child?: string | undefined | null, failure?: string | undefined | null): void
 
-export declare function reviewSettings(proposal: Card.Proposal): Card.Answers['review']
+export declare function reviewSettings(proposal: Card.Proposal, takenNames: Array<string>): Card.Answers['review']
 
 /** Resolves to the exit code. `argv` starts with the program's own path. */
 export declare function runProgram(argv: string[], parseEnv: (text: string) => object, cancel: Cancel): Promise<number>
@@ -352,3 +358,6 @@ export interface Usage {
   outputTokens: number
   reasoningTokens: number
 }
+
+/** Throws on a bad setting. `taken_names` are those of DSH's other subagent providers. */
+export declare function validateSettings(settings: object, takenNames: Array<string>): void

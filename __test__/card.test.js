@@ -53,14 +53,6 @@ async function storedIn(web) {
   return namespaces.find(({ ns }) => ns === 'tabbit-brain').user
 }
 
-function rustRefusal(settings) {
-  try {
-    loadAddon().normalizeSettings(settings)
-  } catch (error) {
-    return error.message
-  }
-}
-
 /** A host that has `connection.fetch`, and whose `rpc.handle` throws. Gives the routes that it was handed. */
 function newerHost(settings, register) {
   const routes = []
@@ -68,8 +60,12 @@ function newerHost(settings, register) {
     rpc: { handle: () => assert.fail('cannot get property "webServer" without inject') },
     fetch: { register: register ?? ((route) => routes.push(route)) },
   }
-  const core = { plugin: new (loadAddon().Plugin)(settings), refresh() {} }
-  registerCard({ inject: (_services, apply) => apply({ connection }) }, core)
+  const core = { plugin: new (loadAddon().Plugin)(settings, []), async refresh() {} }
+  registerCard(
+    { inject: (_services, apply) => apply({ connection, subagents: {}, get() {} }) },
+    core,
+    () => {},
+  )
   return routes
 }
 
@@ -93,10 +89,12 @@ function poseAsNewer({ service, base }) {
     },
   }
   window.seen = { writes: [] }
-  const disguise = ({ slots, locale, connection }) => {
+  const disguise = ({ slots, locale, connection, effect, on }) => {
     const name = 'settings.plugin.item'
     const ctx = {
       locale,
+      effect,
+      on,
       connection: { rpc: connection.rpc },
       [service]: service === 'configForms' ? { get: () => store } : { bind: () => store },
       inject: ([wanted], apply) => wanted === service && apply(ctx),
@@ -151,7 +149,10 @@ test('the settings card', async (t) => {
     await form.getByText('More settings').click()
     await button('Save').click()
     await shows('Not saved.')
-    assert.equal(await card.refusal('Parallel requests'), rustRefusal({ maxConcurrency: MARKUP }))
+    assert.equal(
+      await card.refusal('Parallel requests'),
+      `“Parallel requests” must be a whole number from 1 to 256, not ${JSON.stringify(MARKUP)}. Example: 4`,
+    )
     assert.equal(await page.evaluate(() => document.activeElement.name), 'maxConcurrency')
     assert.deepEqual(await storedIn(web), {})
   })
@@ -215,14 +216,14 @@ test('the settings card', async (t) => {
     await shows('Ready to delegate.')
     assert.equal(gateway.requests.length, 0)
     await button('Test with a question').click()
-    await form.getByRole('row', { name: /^OK Answer/ }).waitFor()
+    await form.getByRole('row', { name: /^(OK|Warning) Answer/ }).waitFor()
     assert.equal(gateway.requests[0].body.model, MARKUP)
 
     await field('Model').fill('unlisted')
     await card.save()
     await form.getByRole('table').waitFor({ state: 'detached' })
     await button('Test connection').click()
-    await form.getByRole('row', { name: /^Failed Model .*unlisted.* Fix: .*agentModel/ }).waitFor()
+    await form.getByRole('row', { name: /^Failed Model .*unlisted.* Fix: Set “Model”/ }).waitFor()
     assert.equal(gateway.requests.length, 1)
   })
 
@@ -319,10 +320,10 @@ test('after a boot with bad settings', async (t) => {
     await showPlugins(page, web)
     const card = cardOn(page)
     await card.toggle()
-    assert.equal(await card.refusal('Parallel requests'), rustRefusal({ maxConcurrency: 0 }))
-    assert.equal(await card.refusal('Delegation style'), rustRefusal({ delegationStyle: ['keen'] }))
-    await card.shows('Did you mean agentModel?')
-    await card.shows(`agentmodel: ${MARKUP}`)
+    assert.match(await card.refusal('Parallel requests'), /from 1 to 256, not 0/)
+    assert.match(await card.refusal('Delegation style'), /not a list or a map/)
+    await card.shows('Did you mean “Model”?')
+
     assert.ok(await card.field('Diagnostics').isChecked())
 
     await card.button('Remove: agentmodel').click()

@@ -1,34 +1,38 @@
-// What the settings card asks of the host. Saving is not here: the card writes through DSH.
-import { readFile } from 'node:fs/promises'
+// What the settings card asks of the host. It writes the settings through DSH.
+
 import { loadAddon } from '../addon.js'
-import { serveCard } from './compat.js'
+import { otherProviders, serveCard } from './compat.js'
 import { cancellable } from './core.js'
 import { messageOf } from './port.js'
 
 /**
  * @param {Dsh.Context} ctx
  * @param {import('./core.js').Core} core
+ * @param {(tag: string) => void} onLanguage Called with the language that a page shows.
  */
-export function registerCard(ctx, core) {
-  const doctor = async () => {
-    await core.refresh()
-    return new (loadAddon().Doctor)(core.plugin)
-  }
+export function registerCard(ctx, core, onLanguage) {
+  const { Doctor, gatewayListens, readRows, reviewSettings } = loadAddon()
+  const doctor = new Doctor(core.plugin)
   /** @type {Record<string, (input: any, signal: AbortSignal) => unknown>} */
   const operations = {
     ping: () => null,
-    parts,
-    rows: ({ session, known }) => loadAddon().readRows(core.plugin, session, known),
-    review: (proposal) => loadAddon().reviewSettings(proposal),
-    status: async () => (await doctor()).status(),
-    models: async () => (await doctor()).models(),
-    doctor: ({ ask }, signal) => cancellable(signal, async (cancel) => (await doctor()).examine(ask, cancel)),
+    language: ({ tag }) => onLanguage(tag),
+    review: (proposal) => reviewSettings(proposal, otherProviders(ctx, core.plugin.providerName)),
+    describeKey: ({ name }) =>
+      ctx.get('credentials')?.describe(name) ?? { configured: false, writable: false },
+    storeKey: ({ name, key }) =>
+      key ? ctx.get('credentials')?.set(name, key) : ctx.get('credentials')?.unset(name),
+    rows: ({ session, known }) => readRows(core.plugin, session, known),
+    listens: ({ url }) => gatewayListens(url),
+    glance: ({ url }) => core.refresh().then(() => doctor.glance(url)),
+    doctor: ({ ask }, signal) =>
+      core.refresh().then(() => cancellable(signal, (cancel) => doctor.examine(ask, cancel))),
   }
   ctx.inject(['connection'], (ctx) => {
     try {
       serveCard(ctx.connection, async ({ name, input }, signal) => {
         try {
-          return { value: await operations[name](input, signal) }
+          return { value: (await operations[name](input, signal)) ?? null }
         } catch (error) {
           return { error: messageOf(error) }
         }
@@ -39,12 +43,4 @@ export function registerCard(ctx, core) {
       )
     }
   })
-}
-
-async function parts() {
-  const files = ['../settings.json', '../client/words.json', '../client/card.css']
-  const [fields, words, css] = await Promise.all(
-    files.map((file) => readFile(new URL(file, import.meta.url), 'utf8')),
-  )
-  return { fields: JSON.parse(fields), words: JSON.parse(words), css }
 }

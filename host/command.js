@@ -3,27 +3,42 @@ import { loadAddon } from '../addon.js'
 import { cancellable } from './core.js'
 
 /**
+ * Returns the function to call with the language that a page shows.
  * @param {Dsh.Context} ctx
  * @param {import('./core.js').Core} core
  */
 export function registerCommand(ctx, core) {
-  const { COMMAND_USAGE, Doctor } = loadAddon()
+  const { COMMAND_USAGE, Doctor, commandDescription } = loadAddon()
   const doctor = new Doctor(core.plugin)
+  /** @type {string | undefined} */
+  let pageLanguage
+  let register = () => {}
+
+  /** @param {{ rawInput: string, signal: AbortSignal }} invocation */
+  async function handler({ rawInput, signal }) {
+    await core.refresh()
+    const hasProvider = Boolean(ctx.subagents.getProvider(core.plugin.providerName))
+    const sections = ctx.get('settings')?.describe() ?? []
+    const namespaces = sections.map(({ ns }) => ns)
+    const language = sections.find(({ ns }) => ns === 'locale')?.value?.preference ?? pageLanguage ?? 'en'
+    return cancellable(signal, (cancel) =>
+      doctor.command(rawInput, hasProvider, namespaces, language, cancel),
+    )
+  }
+
   ctx.inject(['commands'], ({ commands }) => {
-    commands.register({
-      name: 'tabbit',
-      description: 'Check the gateway that subagent_tabbit delegates to',
-      input: { hint: COMMAND_USAGE },
-      async handler({ rawInput, signal }) {
-        await core.refresh()
-        const hasProvider = Boolean(ctx.subagents.getProvider(core.plugin.providerName))
-        const namespaces =
-          ctx
-            .get('settings')
-            ?.describe()
-            .map(({ ns }) => ns) ?? []
-        return cancellable(signal, (cancel) => doctor.command(rawInput, hasProvider, namespaces, cancel))
-      },
-    })
+    let unregister = () => {}
+    // DSH keeps the description that it was given.
+    register = () => {
+      unregister()
+      const description = commandDescription(pageLanguage ?? 'en')
+      unregister = commands.register({ name: 'tabbit', description, input: { hint: COMMAND_USAGE }, handler })
+    }
+    register()
   })
+  return (/** @type {string} */ language) => {
+    if (language === pageLanguage) return
+    pageLanguage = language
+    register()
+  }
 }

@@ -57,7 +57,12 @@ declare namespace Dsh {
         register(route: { fetch(request: Request): Promise<Response>; [key: string]: unknown }): void
       }
     }
-    credentials: { resolve(name: string): Promise<{ value: string } | undefined> }
+    credentials: {
+      resolve(name: string): Promise<{ value: string } | undefined>
+      describe(name: string): Promise<Card.StoredKey>
+      set(name: string, value: string): Promise<void>
+      unset(name: string): Promise<void>
+    }
     jobs: Jobs
     llm: {
       listProviders(): { id: string }[]
@@ -74,7 +79,7 @@ declare namespace Dsh {
     sessionPersistence: { inspect?(id: string): Promise<{ meta: Session['header']; events: Event[] }> }
     sessionQuery: { readSession(id: string): Promise<{ session: Session['header']; events: Event[] }> }
     settings: {
-      describe(): { ns: string }[]
+      describe(): { ns: string; value?: { preference?: string } }[]
       document?: Record<string, unknown>
       register(
         namespace: string,

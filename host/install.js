@@ -60,8 +60,7 @@ function register(ctx, plugin, booted) {
   registerProvider(ctx, core)
   mountOwnTool(ctx, core)
   registerGuidance(ctx, core)
-  registerCard(ctx, core)
-  registerCommand(ctx, core)
+  registerCard(ctx, core, registerCommand(ctx, core))
   /** @type {Dsh.Context['tabbitBrain']} */
   const service = { mountTool: (scope, row) => mountTool(scope, core, row) }
   ctx.provide('tabbitBrain', service)

@@ -1,6 +1,6 @@
 // The settings: the row's config, with the user's on top, live.
 import { loadAddon, plain } from '../addon.js'
-import { keepsSettingsInRow, rowValues } from './compat.js'
+import { keepsSettingsInRow, otherProviders, rowValues } from './compat.js'
 import { settingsSchema } from './config.js'
 
 const NAMESPACE = 'tabbit-brain'
@@ -12,9 +12,10 @@ const NAMESPACE = 'tabbit-brain'
  * @param {Record<string, unknown>} config
  */
 export function followSettings(ctx, row, config) {
-  const { Plugin, normalizeSettings } = loadAddon()
+  const { Plugin, validateSettings } = loadAddon()
+  const takenNames = otherProviders(ctx)
   if (keepsSettingsInRow(ctx)) {
-    const plugin = new Plugin(plain(rowValues(config)))
+    const plugin = new Plugin(plain(rowValues(config)), takenNames)
     // Only the row's own context hears this.
     ctx.effect(() => row.on('loader/volatile-update', () => plugin.configure(plain(rowValues(config)))))
     return plugin
@@ -31,7 +32,7 @@ export function followSettings(ctx, row, config) {
     // Refusing a value that is already stored would leave no settings card to mend it with.
     if (!plugin) return
     try {
-      normalizeSettings(plain(values))
+      validateSettings(plain(values), otherProviders(ctx, plugin.providerName))
       lastRefusal = undefined
     } catch (error) {
       const { message } = /** @type {Error} */ (error)
@@ -44,7 +45,7 @@ export function followSettings(ctx, row, config) {
 
   const schema = settingsSchema({ volatile: false })
   const settings = ctx.settings.register(NAMESPACE, schema, { base: rowValues(config), validate })
-  plugin = new Plugin(plain(settings.get()))
+  plugin = new Plugin(plain(settings.get()), takenNames)
   lastRefusal = plugin.problem
   ctx.effect(() => settings.watch((values) => plugin.configure(plain(values))))
   return plugin

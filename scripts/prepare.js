@@ -3,7 +3,7 @@
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { buildAddon, recordedBuild } from './lib/addon.js'
-import { bundleHost } from './lib/bundle.js'
+import { bundleScripts } from './lib/bundle.js'
 import { root } from './lib/project.js'
 import { main } from './lib/run.js'
 
@@ -14,5 +14,5 @@ await main(async () => {
   const packing = ['pack', 'publish'].includes(process.env.npm_command ?? '')
   if (builds.length === 0 || (packing && builds.some(({ profile }) => profile === 'debug')))
     await buildAddon()
-  else await bundleHost()
+  else await bundleScripts()
 })

@@ -7,6 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::secrets::Filter;
 use crate::text::quote;
+use crate::words::{Reader, Words, say};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -71,24 +72,34 @@ impl Kind {
 pub struct Failure {
     pub kind: Kind,
     /// The cause, in whole sentences.
-    pub message: String,
+    pub message: Words,
     /// The next step, naming the setting or parameter to change.
-    pub help: String,
+    pub help: Words,
     /// What the model had written by then.
     pub partial: String,
 }
 
 impl Failure {
-    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), help: String::new(), partial: String::new() }
+    pub fn new(kind: Kind, message: impl Into<Words>) -> Self {
+        Self { kind, message: message.into(), help: Words::default(), partial: String::new() }
     }
 
     pub fn cancelled() -> Self {
-        Self::new(Kind::Cancelled, "The delegation was cancelled.")
+        Self::new(Kind::Cancelled, say!("cancelled"))
     }
 
-    pub fn help(self, help: impl Into<String>) -> Self {
+    pub fn help(self, help: impl Into<Words>) -> Self {
         Self { help: help.into(), ..self }
+    }
+
+    /// Adds to the cause.
+    pub fn and(self, more: impl Into<Words>) -> Self {
+        Self { message: self.message.then(more), ..self }
+    }
+
+    /// Adds to the next step.
+    pub fn and_help(self, more: impl Into<Words>) -> Self {
+        Self { help: self.help.then(more), ..self }
     }
 
     /// Advice that is known where the failure arose is better than this.
@@ -100,31 +111,33 @@ impl Failure {
         Self { partial: partial.into(), ..self }
     }
 
-    pub fn masked(self, secrets: &Filter) -> Self {
-        let [message, help, partial] =
-            [&self.message, &self.help, &self.partial].map(|text| secrets.mask(text).into());
-        Self { message, help, partial, ..self }
+    pub fn masked(mut self, secrets: &Filter) -> Self {
+        let mask = |text: &str| secrets.mask(text).into_owned();
+        self.message.edit(&mask);
+        self.help.edit(&mask);
+        Self { partial: mask(&self.partial), ..self }
     }
 
     /// Names the piece of a larger job that failed.
-    pub fn within(self, piece: impl fmt::Display) -> Self {
-        Self { message: format!("{piece} failed. {}", self.message), ..self }
+    pub fn within(self, piece: impl Into<Words>) -> Self {
+        Self { message: say!("failed-within", piece = piece.into(), cause = self.message), ..self }
     }
 
     /// As the program prints it, and `ask()` rejects with it.
-    pub fn to_json(&self) -> Value {
-        json!({ "code": self.kind.code(), "message": self.message, "help": self.help, "partial": self.partial })
+    pub fn to_json(&self, reader: Reader) -> Value {
+        let (message, help) = (self.message.to(reader), self.help.to(reader));
+        json!({ "code": self.kind.code(), "message": message, "help": help, "partial": self.partial })
     }
 
     /// Cause and next step, for a reader who has already seen the partial text.
-    pub fn summary(&self) -> String {
-        format!("{} {}", self.message, self.help).trim_end().to_owned()
+    pub fn summary(&self) -> Words {
+        self.message.clone().then(self.help.clone())
     }
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.summary())?;
+        self.summary().fmt(f)?;
         if !self.partial.is_empty() {
             write!(f, "\n\nPartial text, not a whole answer:\n{}", quote(&self.partial))?;
         }

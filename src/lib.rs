@@ -1,6 +1,6 @@
 //! A second brain for DeepSeek Harness (DSH): a child agent with a clean prompt and no tools.
 //!
-//! Data goes one way, from the tool or the command line through [`delegation`] to [`gateway`], and the
+//! Data goes one way, from a front door through [`engine`] to [`gateway`], and the
 //! answer streams back.
 
 pub mod address;
@@ -22,3 +22,4 @@ pub mod secrets;
 pub mod settings;
 pub mod store;
 pub mod text;
+pub mod words;

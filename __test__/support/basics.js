@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 
 /** How long anything may take before it counts as hung. Generous, for loaded machines. */
-export const PATIENCE_MS = 120_000
+export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 120_000)
 
 const stacks = new WeakMap()
 

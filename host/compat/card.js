@@ -1,7 +1,7 @@
 // How the settings card reaches the plugin.
 
 /**
- * Serves one of the two routes that client/index.js tries. `rpc.handle` throws on some hosts that have `fetch`.
+ * Serves one of the two routes that client/compat.js tries. `rpc.handle` throws on some hosts that have `fetch`.
  * @param {Dsh.Context['connection']} connection
  * @param {Dsh.CardHandler} answer
  */

@@ -50,3 +50,11 @@ export async function checkPreset(ctx, id) {
   const broken = (await presets?.resolve(id))?.broken
   if (broken) throw new Error(`The preset "${id}" is broken: ${broken}`)
 }
+
+/**
+ * The names that `providerName` cannot have. A host that cannot list its providers still has these two.
+ * @param {Dsh.Context} ctx
+ * @param {string} [ours]
+ */
+export const otherProviders = ({ subagents }, ours) =>
+  (subagents.list?.() ?? ['spawn', 'fork']).filter((name) => name !== ours)

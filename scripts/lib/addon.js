@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
-import { bundleHost } from './bundle.js'
+import { bundleScripts } from './bundle.js'
 import { installDependencies, readJson, root, sha256 } from './project.js'
 import { run } from './run.js'
 
@@ -14,7 +14,7 @@ const addons = join(root, 'npm')
  */
 export async function buildAddon({ debug = false, target } = {}) {
   await installDependencies()
-  await bundleHost()
+  await bundleScripts()
   const [triple, glibc] = target?.split('.') ?? []
   const platform = triple ? platformOf(triple) : `${process.platform}-${process.arch}`
   const profile = debug ? 'debug' : 'release'

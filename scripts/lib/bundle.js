@@ -1,18 +1,33 @@
-import { join } from 'node:path'
-import { installDependencies, root } from './project.js'
+import { installDependencies, readJson, root } from './project.js'
 
-/** Joins `host/` into one file. Node takes half a millisecond over each module, and every DSH boot loads them all. */
-export async function bundleHost() {
+/** Joins `host/` and `client/` into one file each. */
+export async function bundleScripts() {
   await installDependencies()
   const { build } = await import('esbuild')
-  await build({
-    absWorkingDir: root,
-    entryPoints: ['host/install.js'],
-    outfile: join(root, 'host/bundle.js'),
-    bundle: true,
-    format: 'esm',
-    platform: 'node',
-    // `index.js` has loaded these two, and each keeps state.
-    external: ['../addon.js', './config.js'],
-  })
+  const shared = { absWorkingDir: root, bundle: true }
+  const id = JSON.stringify(readJson(`${root}/package.json`).name)
+  await Promise.all([
+    // Node takes half a millisecond over each module, and every DSH boot loads them all.
+    build({
+      ...shared,
+      entryPoints: ['host/install.js'],
+      outfile: 'host/bundle.js',
+      format: 'esm',
+      platform: 'node',
+      // `index.js` has loaded these two, and each keeps state.
+      external: ['../addon.js', './config.js'],
+    }),
+    // DSH serves a plugin one classic script, and lends it React.
+    build({
+      ...shared,
+      entryPoints: ['client/index.js'],
+      outfile: 'client/bundle.js',
+      format: 'cjs',
+      external: ['react'],
+      loader: { '.css': 'text', '.ftl': 'text' },
+      charset: 'utf8',
+      banner: { js: `window.__ModuleLoader__.load({ id: ${id}, factory(require) { const module = {};` },
+      footer: { js: 'return module.exports } })' },
+    }),
+  ])
 }

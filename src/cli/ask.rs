@@ -19,6 +19,7 @@ use crate::engine::split::{Part, WHOLE};
 use crate::failure::{Failure, Kind, Result};
 use crate::material::Folders;
 use crate::text::figure;
+use crate::words::Reader;
 
 const TOO_LARGE: &str = "Send less, or pass --split to have it read in parts.";
 const SILENT: &str = "standard input was silent, so it is not attached (--file - waits for it)";
@@ -159,7 +160,9 @@ fn show(console: &Console, Preview { task, budget, plan }: Preview, remark: Opti
     let (ok, contents, requests) = (refusal.is_none(), as_json(&contents), as_json(&requests));
     console.data(&json!({ "ok": ok, "limit": budget.limit(), "contents": contents, "requests": requests }));
     notes.extend(remark.map(Into::into));
-    notes.push(refusal.as_ref().map_or("Nothing was sent.".into(), Failure::summary));
+    notes.push(
+        refusal.as_ref().map_or("Nothing was sent.".into(), |refusal| refusal.summary().to(Reader::Terminal)),
+    );
     console.note(&notes.join(". "));
     Ok(Exit::fine_if(ok))
 }

@@ -11,13 +11,10 @@ use tokio_util::sync::CancellationToken;
 use super::Exit;
 use crate::doctor::printable;
 use crate::failure::{Failure, Kind};
+use crate::words::Reader;
 
 const ERROR: Style = AnsiColor::Red.on_default().bold();
 const NOTE: Style = Style::new().dimmed();
-
-/// Shared messages name the tool's parameters, which have other names here.
-const PARAMETERS: [(&str, &str); 3] =
-    [("`files`", "--file"), ("`prompt`", "the task"), ("`model`", "--model")];
 
 #[derive(Default)]
 pub struct Console {
@@ -72,11 +69,9 @@ impl Console {
     }
 
     pub fn fail(&self, failure: &Failure, exit: Exit) -> Exit {
-        let Failure { kind, message, help, partial } = failure;
-        let (message, help) = (reworded(message), reworded(help));
-        let error = json!({ "code": kind.code(), "message": message, "help": help, "partial": partial });
-        self.data(&json!({ "ok": false, "error": error }));
+        self.data(&json!({ "ok": false, "error": failure.to_json(Reader::Terminal) }));
         if !self.json {
+            let (message, help) = (failure.message.to(Reader::Terminal), failure.help.to(Reader::Terminal));
             let words = printable(&format!("{}\n{help}", message.trim_end()));
             self.aside(&format!("{ERROR}error:{ERROR:#} {}", words.trim_end()));
         }
@@ -125,8 +120,4 @@ impl Console {
             self.closed.cancel();
         }
     }
-}
-
-fn reworded(words: &str) -> String {
-    PARAMETERS.iter().fold(words.into(), |words, (parameter, flag)| words.replace(parameter, flag))
 }

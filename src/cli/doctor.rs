@@ -2,15 +2,14 @@
 
 use std::env::consts::{ARCH, OS};
 
-use serde_json::json;
-
 use super::home::{PACKAGE, Standing};
 use super::{Exit, Program};
 use crate::address::Address;
-use crate::doctor::{self, Check, Report};
+use crate::doctor::{self, Check, Readiness, Report};
 use crate::engine::route::GATEWAY_ALIAS;
 use crate::failure::{Failure, Kind, Result};
 use crate::settings::NAMESPACE;
+use crate::words::Reader;
 
 impl Program<'_> {
     pub(super) async fn doctor(&self, ask: bool) -> Result<Exit> {
@@ -33,13 +32,13 @@ impl Program<'_> {
         checks.push(self.profiles());
 
         let report = Report::new(url, checks);
-        self.console.styled(&report.text());
-        self.console.data(&json!(report));
-        Ok(Exit::fine_if(report.ok))
+        self.console.styled(&report.text(Reader::Terminal));
+        self.console.data(&report.to_json());
+        Ok(Exit::fine_if(report.readiness() != Readiness::NotReady))
     }
 
     /// Adds where the settings and the key were found.
-    fn sourced(&self, mut check: Check, key_source: Option<&str>) -> Check {
+    fn sourced(&self, check: Check, key_source: Option<&str>) -> Check {
         let source = match check.name {
             "settings" => {
                 let files =
@@ -53,8 +52,7 @@ impl Program<'_> {
             "key" => key_source.map(|source| format!("The key is from {source}.")),
             _ => None,
         };
-        check.detail.extend(source.map(|source| format!(" {source}")));
-        check
+        Check { detail: check.detail.then(source), ..check }
     }
 
     fn strays(&self) -> Result<Option<Check>> {

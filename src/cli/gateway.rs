@@ -10,6 +10,7 @@ use crate::doctor::Status;
 use crate::failure::{Failure, Kind, Result};
 use crate::gateway::{Gateway, Readiness, State};
 use crate::secrets::Filter;
+use crate::words::Reader;
 
 impl Program<'_> {
     pub(super) async fn gateway(&self, action: Action) -> Result<Exit> {
@@ -27,7 +28,7 @@ impl Program<'_> {
         let status = Status::of(gateway).await;
         let ok = status.state == State::Up;
         let data = json!({ "ok": ok, "url": status.url, "state": status.state, "pid": status.pid });
-        self.console.result(&status.to_string(), &data);
+        self.console.result(&status.words().to(Reader::Terminal), &data);
         Exit::fine_if(ok)
     }
 
@@ -40,7 +41,7 @@ impl Program<'_> {
         let verdict = if action == Readiness::Started { "Started." } else { "Already running." };
         let Status { url, state, pid } = &status;
         let data = json!({ "ok": true, "action": action, "url": url, "state": state, "pid": pid });
-        self.console.result(&format!("{verdict} {status}"), &data);
+        self.console.result(&format!("{verdict} {}", status.words().to(Reader::Terminal)), &data);
         Ok(Exit::Fine)
     }
 

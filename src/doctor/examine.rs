@@ -2,20 +2,21 @@
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Check, Report, Status};
+use super::{Check, Report, Status, Verdict};
 use crate::dsh::plugin::HostSnapshot;
 use crate::engine::Engine;
-use crate::engine::answer::ModelClient;
+use crate::engine::answer::{Answer, ModelClient};
 use crate::engine::direct::DirectClient;
 use crate::engine::route::{Route, RouteOverride};
 use crate::engine::spec::{ChildSpec, Overrides};
 use crate::failure::{Failure, Kind, Result, until_cancelled};
 use crate::gateway::{Gateway, Offer, State};
-use crate::secrets::Filter;
-use crate::text::{closest, count, figure};
+
+use crate::text::{closest, one_line};
+use crate::words::{Words, say};
 
 const QUESTION: &str = "Reply with the one word: ready";
-const TRY_IT: &str = "To be sure, send a test question: doctor --ask.";
+const MAX_REPLY_SHOWN: usize = 300;
 
 /// With `ask`, the gateway is launched if the settings allow, and gets one short question.
 /// `host` is `None` outside DSH. Fails only when cancelled.
@@ -41,7 +42,7 @@ async fn checks(
 ) -> Vec<Check> {
     let Engine { settings, gateway, .. } = engine;
     let route = Route::choose(settings, RouteOverride::default());
-    let mut checks = vec![Check::ok("settings", "Every setting is valid.")];
+    let mut checks = vec![Check::ok("settings", say!("settings-valid"))];
     if let Some(check) = through_dsh(host, &route) {
         checks.push(check);
     } else if ask && let Err(failure) = gateway.prepare(None).await {
@@ -58,7 +59,14 @@ async fn checks(
         && !checks.iter().any(Check::failed)
         && let Ok(spec) = &spec
     {
-        checks.push(answer(DirectClient { engine, spec, secrets: Filter::default() }, cancel).await);
+        let answer =
+            answer(DirectClient { engine, spec, secrets: engine.gateway.key_filter() }, cancel).await;
+        // The question has now tested all that was in doubt.
+        for check in checks.iter_mut().filter(|check| check.verdict == Verdict::Unconfirmed) {
+            check.verdict = Verdict::Warn;
+            check.fix = Words::default();
+        }
+        checks.push(answer);
     }
     checks
 }
@@ -66,99 +74,100 @@ async fn checks(
 /// What only DSH can settle: whether it can isolate a child, and whether it has the model's provider.
 /// `None` if all now depends on the gateway.
 fn through_dsh(host: Option<&HostSnapshot>, route: &Route) -> Option<Check> {
-    let detail = format!("Children run on {route}, through DSH. The gateway is not used.");
+    let detail = say!("runs-through-dsh", route = route.to_string());
     Some(match host.map(|host| host.check(route)) {
         Some(Err(failure)) => Check::fail(if failure.kind == Kind::Host { "DSH" } else { "model" }, failure),
         _ if route.is_gateway() => return None,
         Some(Ok(())) => Check::ok("model", detail),
-        None => Check::warn("model", detail, "Only DSH knows its providers: run /tabbit doctor there."),
+        None => Check::unconfirmed("model", detail, say!("only-dsh-knows")),
     })
 }
 
-/// The gateway, the key and the model.
+/// The gateway, the key and the model. Only a list of models shows that what answers is the right kind of API.
 async fn reach(gateway: &Gateway) -> Vec<Check> {
     let (status, listed) = tokio::join!(Status::of(gateway), gateway.models());
-    let found = Check::ok("gateway", status.to_string());
+    let url = &status.url;
     match (status.state, listed) {
-        (_, Ok(_)) => {
+        (_, Ok(listed)) => {
             let key = gateway
                 .check_key()
                 .await
                 .map_or_else(|refusal| Check::fail("key", refusal), |()| key(gateway));
-            let found = Check::ok("gateway", format!("{status} {}", limits(gateway)));
+            let found = match listed {
+                Some(_) => Check::ok("gateway", status.words().then(limits(gateway))),
+                None if gateway.catalog().is_website => {
+                    let fix = say!("check-api").then(say!("try-it"));
+                    Check::unconfirmed("gateway", say!("is-website", url), fix)
+                }
+                None => untested("gateway", say!("lists-nothing", url)),
+            };
             [found, key, model(gateway)].into_iter().chain(fallbacks(gateway)).collect()
         }
         (state, Err(failure)) if failure.kind == Kind::Key => {
-            let found = (state != State::Down).then_some(found);
+            let found = (state != State::Down).then(|| Check::ok("gateway", status.words()));
             found.into_iter().chain([Check::fail("key", failure)]).collect()
         }
         (State::Loading, Err(_)) => {
-            vec![Check::warn("gateway", status.to_string(), "Check again when it has loaded its model.")]
+            vec![Check::unconfirmed("gateway", status.words(), say!("wait-for-loading"))]
         }
         (State::Down, Err(_)) => vec![absent(&status, gateway).await, key(gateway)],
         // Delegations do not wait for a list, so one that is slow or broken off stops none.
         (State::Up, Err(failure)) if failure.kind == Kind::Unreachable => {
-            vec![found, Check::warn("model", format!("No list of models came. {}", failure.message), TRY_IT)]
+            vec![untested("gateway", say!("list-never-came", url))]
         }
         (State::Up, Err(failure)) => vec![Check::fail("gateway", failure)],
     }
 }
 
+fn untested(name: &'static str, detail: Words) -> Check {
+    Check::unconfirmed(name, detail, say!("try-it"))
+}
+
 /// A gateway that is down is no fault if a delegation would launch it.
 async fn absent(status: &Status, gateway: &Gateway) -> Check {
-    let detail = format!("{status} A delegation will launch it; its start command and model are untested.");
     match gateway.rehearse().await {
-        Ok(()) => Check::warn("gateway", detail, TRY_IT),
+        Ok(()) => untested("gateway", status.words().then(say!("will-launch"))),
         Err(failure) => Check::fail("gateway", failure),
     }
 }
 
 fn key(gateway: &Gateway) -> Check {
-    let state = if gateway.has_key() { "is set" } else { "is not set, so no key is sent" };
-    Check::ok("key", format!("{} {state}.", gateway.settings().gateway_api_key_env))
+    let key = say!("key-place", name = &gateway.settings().gateway_api_key_env);
+    Check::ok("key", if gateway.has_key() { say!("key-is-set", key) } else { say!("key-is-not-set", key) })
 }
 
 /// What kind of gateway it is, and the limits in force.
-fn limits(gateway: &Gateway) -> String {
+fn limits(gateway: &Gateway) -> Words {
     let (catalog, model, automatic) = (gateway.catalog(), gateway.model(), gateway.settings().automatic);
-    let context = match (catalog.reported_context(&model), catalog.context(&model)) {
-        (Some(tokens), _) => format!(", with a context of {} tokens", figure(tokens)),
-        (None, Some(tokens)) => {
-            format!("; until the model is loaded, its context counts as {} tokens", figure(tokens))
-        }
-        (None, None) => String::new(),
+    let name = catalog.server_name().map_or_else(|| say!("unknown-kind"), Words::from);
+    let context = match catalog.reported_context(&model) {
+        Some(tokens) => Some(say!("with-context", tokens)),
+        None => catalog.context(&model).map(|tokens| say!("with-assumed-context", tokens)),
     };
-    let origin = |is_automatic| if is_automatic { "" } else { " (your setting)" };
-    let limit = gateway.input_limit(&model, []).map_or("none".into(), |limit| count(limit, "character"));
-    format!(
-        "It is {}{context}. Input limit: {limit}{}. Requests at once: {}{}.",
-        catalog.server_name().unwrap_or("of no kind that this plugin knows"),
-        origin(automatic.input_limit),
-        gateway.concurrency(),
-        origin(automatic.concurrency),
-    )
+    let origin = |is_automatic: bool| (!is_automatic).then(|| say!("your-setting"));
+    let limit = gateway.input_limit(&model, []);
+    say!("gateway-kind", name, context).then(say!(
+        "limits",
+        limit = limit.map_or_else(|| say!("no-limit"), |count| say!("characters", count)),
+        limit_origin = origin(automatic.input_limit),
+        at_once = gateway.concurrency(),
+        at_once_origin = origin(automatic.concurrency),
+    ))
 }
 
 fn model(gateway: &Gateway) -> Check {
-    let (catalog, wanted) = (gateway.catalog(), gateway.model());
+    let (catalog, model) = (gateway.catalog(), &gateway.model());
     let listed = catalog.names();
-    match catalog.offer(&wanted) {
-        Offer::Listed => Check::ok(
-            "model",
-            format!("{wanted} is in the gateway's list of {}.", count(listed.len(), "model")),
-        ),
-        Offer::Perhaps if listed.is_empty() => {
-            Check::warn("model", format!("The gateway lists no models, so {wanted} is untested."), TRY_IT)
-        }
-        Offer::Perhaps => {
-            Check::warn("model", format!("{wanted} is not listed, but this gateway may serve it."), TRY_IT)
-        }
+    match catalog.offer(model) {
+        Offer::Listed => Check::ok("model", say!("model-listed", model, count = listed.len())),
+        Offer::Perhaps if listed.is_empty() => untested("model", say!("model-unlisted", model)),
+        Offer::Perhaps => Check::warn("model", say!("model-perhaps", model), say!("try-it")),
         Offer::Missing => {
-            let help = match closest(&wanted, listed.iter().map(String::as_str)) {
-                Some(meant) => format!("Set agentModel to one of those, perhaps {meant}."),
-                None => "Set agentModel to one of those.".into(),
+            let help = match closest(model, listed.iter().map(String::as_str)) {
+                Some(meant) => say!("choose-model-perhaps", model = meant),
+                None => say!("choose-model"),
             };
-            Check::fail("model", Failure::new(Kind::Settings, catalog.describe_missing(&wanted)).help(help))
+            Check::fail("model", Failure::new(Kind::Settings, catalog.describe_missing(model)).help(help))
         }
     }
 }
@@ -167,29 +176,45 @@ fn fallbacks(gateway: &Gateway) -> Option<Check> {
     let catalog = gateway.catalog();
     let missing =
         gateway.settings().fallback_models.iter().find(|name| catalog.offer(name) == Offer::Missing)?;
-    Some(Check::warn("fallbacks", catalog.describe_missing(missing), "Correct fallbackModels."))
+    let fix = say!("correct-setting", name = "fallbackModels");
+    Some(Check::warn("fallbacks", catalog.describe_missing(missing), fix))
 }
 
 fn preset(engine: &Engine, spec: &ChildSpec) -> Result<Check> {
     let budget = engine.budget(spec, []);
-    budget.admit(QUESTION, Vec::new, "Shorten the preset's persona.")?;
-    let origin = if spec.preset.is_some() { "" } else { " (built in)" };
-    let room = match budget.limit() {
-        Some(limit) => format!("leaves {} of {} characters for a task", figure(budget.room()), figure(limit)),
-        None => "is in use, with no limit on a task's size".into(),
+    let admitted = budget.admit(QUESTION, Vec::new, say!("shorten-persona"));
+    admitted.map_err(|refusal| Failure { message: refusal.message.opening(), ..refusal })?;
+    let id = spec.preset_id();
+    let preset = if spec.preset.is_some() { id.into() } else { say!("built-in", id) };
+    let detail = match budget.limit() {
+        Some(limit) => say!("preset-room", preset, room = budget.room(), limit),
+        None => say!("preset-unlimited", preset),
     };
-    Ok(Check::ok("preset", format!("{}{origin} {room}.", spec.preset_id())))
+    Ok(Check::ok("preset", detail))
 }
 
 async fn answer(child: DirectClient<'_>, cancel: &CancellationToken) -> Check {
     if !child.spec.route.is_gateway() {
-        return Check::warn("answer", "Test questions go only to the gateway.", "Delegate a task in DSH.");
+        return Check::unconfirmed("answer", say!("questions-need-gateway"), say!("delegate-in-dsh"));
     }
-    match child.ask("test", QUESTION.into(), cancel).await {
-        Ok(answer) => {
-            let (model, seconds) = (answer.receipt.model(), answer.receipt.elapsed.as_secs_f64());
-            Check::ok("answer", format!("{model} answered a test question in {seconds:.1} s."))
-        }
-        Err(failure) => Check::fail("answer", failure),
+    let Answer { text, receipt, .. } = match child.ask("test", QUESTION.into(), cancel).await {
+        Ok(answer) => answer,
+        Err(failure) => return Check::fail("answer", failure),
+    };
+    let reply = one_line(&child.secrets.mask(&text), MAX_REPLY_SHOWN);
+    let (model, seconds) = (receipt.answered.unwrap_or(receipt.asked), receipt.elapsed.as_secs_f64());
+    let detail = say!("answered", model = one_line(&model, 100), seconds = format!("{seconds:.1}"), reply);
+    // Some gateways pass off their own errors as the model's reply.
+    if says_ready(&text) {
+        Check::ok("answer", detail)
+    } else {
+        Check::unconfirmed("answer", detail, say!("odd-reply"))
     }
+}
+
+fn says_ready(reply: &str) -> bool {
+    let has = |wanted| {
+        reply.split(|c: char| !c.is_ascii_alphabetic()).any(|word| word.eq_ignore_ascii_case(wanted))
+    };
+    has("ready") && !has("not")
 }

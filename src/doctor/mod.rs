@@ -1,16 +1,17 @@
 //! What the program, `/tabbit` and the settings card know of the plugin's health.
 
+pub mod card;
 pub mod command;
 mod examine;
 mod report;
-
-use std::fmt;
+pub mod review;
 
 use serde::Serialize;
 
 pub use self::examine::examine;
-pub use self::report::{Check, Report, Verdict, printable};
+pub use self::report::{Check, Readiness, Report, Verdict, printable};
 use crate::gateway::{Gateway, State};
+use crate::words::{Words, say};
 
 #[derive(Debug, Serialize)]
 pub struct Status {
@@ -25,19 +26,14 @@ impl Status {
         let found = gateway.status().await;
         Self { url: gateway.settings().gateway_url.to_string(), state: found.state, pid: found.pid }
     }
-}
 
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    pub fn words(&self) -> Words {
         let state = match self.state {
             State::Up => "up",
             State::Loading => "loading",
             State::Down => "down",
         };
-        write!(f, "The gateway at {} is {state}", self.url)?;
-        if let Some(pid) = self.pid {
-            write!(f, " (launched by this plugin, process {pid})")?;
-        }
-        f.write_str(".")
+        let launched = self.pid.map(|pid| say!("launched-by-us", pid = pid.to_string()));
+        say!("gateway-state", url = &self.url, state, launched)
     }
 }

@@ -3,6 +3,7 @@
 use crate::engine::conversation::{Exchange, Reply};
 use crate::engine::route::RouteOverride;
 use crate::failure::{Failure, Kind, Result};
+use crate::words::{Words, say};
 
 /// A message in a child's inbox or log.
 #[derive(Clone, Debug, Default)]
@@ -70,7 +71,7 @@ impl Ending {
     pub fn into_text(self) -> Result<String> {
         match self.failure() {
             None if !self.text.trim().is_empty() => Ok(self.text),
-            None => Err(Failure::new(Kind::NoAnswer, "The model gave an empty answer.")
+            None => Err(Failure::new(Kind::NoAnswer, say!("empty-answer"))
                 .help("Try again, or choose another model.")),
             Some(failure) => Err(failure.partial(self.text)),
         }
@@ -78,18 +79,20 @@ impl Ending {
 
     /// Why the turn did not complete.
     pub fn failure(&self) -> Option<Failure> {
-        let no_answer = |message: &str| Failure::new(Kind::NoAnswer, message);
+        let no_answer = |message: Words| Failure::new(Kind::NoAnswer, message);
         Some(match (self.reason.as_str(), self.error.as_deref()) {
             ("completed", _) => return None,
             ("aborted", _) => Failure::cancelled(),
-            ("max-tokens", _) => Failure::new(Kind::TokenLimit, "The model hit its token limit.")
-                .help("Ask for a shorter answer."),
-            ("blocked" | "refusal", _) => no_answer("The child declined the task, or a DSH hook blocked it."),
-            (_, Some(error)) if error.contains("multiple complete prompt sections") => no_answer(&format!(
-                "The main agent's preset forces its own prompt on background children: {error}."
-            ))
-            .help("Set that prompt through the preset's persona row, or try run_in_background: false."),
-            (reason, error) => no_answer(&format!("The child failed: {}", error.unwrap_or(reason))),
+            ("max-tokens", _) => {
+                Failure::new(Kind::TokenLimit, say!("token-limit")).help("Ask for a shorter answer.")
+            }
+            ("blocked" | "refusal", _) => no_answer(say!("declined-or-blocked")),
+            (_, Some(error)) if error.contains("multiple complete prompt sections") => {
+                no_answer(say!("preset-forces-prompt", error)).help(
+                    "Set that prompt through the preset's persona row, or try run_in_background: false.",
+                )
+            }
+            (reason, error) => no_answer(say!("child-failed", error = error.unwrap_or(reason))),
         })
     }
 }
@@ -127,6 +130,6 @@ mod tests {
             |reason: &str, text: &str| Ending { reason: reason.into(), error: None, text: text.into() };
         let cut = ending("max-tokens", "half").into_text().unwrap_err();
         assert_eq!((cut.kind, &*cut.partial), (Kind::TokenLimit, "half"));
-        assert!(ending("completed", " ").into_text().unwrap_err().message.contains("empty"));
+        assert!(ending("completed", " ").into_text().unwrap_err().message.to_string().contains("empty"));
     }
 }

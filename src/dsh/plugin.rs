@@ -20,6 +20,7 @@ use crate::failure::{Failure, Kind, Result, until_cancelled};
 use crate::preset::PresetSources;
 use crate::secrets::Filter;
 use crate::settings::Settings;
+use crate::words::say;
 
 /// What DSH knows and Rust cannot look up. The host renews it once for each piece of work.
 #[derive(Default)]
@@ -51,6 +52,9 @@ pub struct PluginState {
     pub provider_name: String,
     pub registry: Registry,
     pub slots: Slots,
+    /// The names that DSH's subagent providers had at load.
+    taken_names: Vec<String>,
+
     /// Bad settings fail each delegation. Falling back to defaults would send text where nobody asked.
     settings: RwLock<Result<Arc<Settings>>>,
     given: RwLock<Value>,
@@ -58,14 +62,18 @@ pub struct PluginState {
 }
 
 impl PluginState {
-    pub fn new(given: Value) -> Self {
+    pub fn new(given: Value, taken_names: Vec<String>) -> Self {
         // One bad setting must not hide the provider from the rows that name it.
-        let named = Settings::parse(&json!({ "providerName": given["providerName"] })).unwrap_or_default();
+        let named = Settings::parse(&json!({ "providerName": given["providerName"] }));
         Self {
-            provider_name: named.provider_name,
+            provider_name: named
+                .and_then(|named| named.unless_taken(&taken_names))
+                .unwrap_or_default()
+                .provider_name,
             registry: Registry::default(),
             slots: Slots::default(),
-            settings: RwLock::new(take_settings(&given)),
+            settings: RwLock::new(take_settings(&given, &taken_names)),
+            taken_names,
             given: RwLock::new(given),
             host: RwLock::default(),
         }
@@ -77,7 +85,7 @@ impl PluginState {
         let changed: Vec<_> = (given.as_object().into_iter().flatten())
             .filter_map(|(name, value)| (before[name] != *value).then_some(name))
             .collect();
-        *self.settings.write() = take_settings(&given);
+        *self.settings.write() = take_settings(&given, &self.taken_names);
         tracing::info!(?changed, "settings changed");
         *before = given;
     }
@@ -106,7 +114,9 @@ impl PluginState {
     pub fn spec(&self, overrides: Overrides<'_>) -> Result<ChildSpec> {
         let engine = self.engine()?;
         let preset = overrides.persona.and_then(preset_named).unwrap_or(&engine.settings.preset_id);
-        engine.spec(overrides).inspect_err(|failure| log_setup(preset, None, Some(&failure.message)))
+        engine
+            .spec(overrides)
+            .inspect_err(|failure| log_setup(preset, None, Some(&failure.message.to_string())))
     }
 
     /// The spec that a resumed child goes on with; `None` if it is somebody else's.
@@ -158,7 +168,7 @@ impl PluginState {
     ) -> Admission {
         let prepare = |spec: &ChildSpec, message: &ChildMessage, secrets: &Filter| {
             if spec.route.is_gateway() && message.attachments > 0 {
-                let refusal = Failure::new(Kind::Usage, "Nothing was sent: the gateway takes text only.");
+                let refusal = Failure::new(Kind::Usage, say!("text-only"));
                 return Err(refusal.help("Send the message without its attachments."));
             }
             Turn::new(&self.engine()?, spec, child, exchanges(log), &message.text, secrets)
@@ -181,14 +191,14 @@ impl HostSnapshot {
     /// Fails if this DSH cannot isolate a child, or does not have the route's provider.
     pub fn check(&self, route: &Route) -> Result<()> {
         if !self.lacks.is_empty() {
-            return Err(cannot_isolate(&format!("it lacks {}", self.lacks.join(", "))));
+            return Err(cannot_isolate(say!("it-lacks", lacks = self.lacks.join(", "))));
         }
         if route.is_gateway() || self.has_provider(&route.provider) {
             return Ok(());
         }
-        let message = format!("DSH has no model provider \"{}\".", route.provider);
+        let message = say!("no-model-provider", name = &route.provider);
         let known = self.model_providers.join(", ");
-        let help = format!("Set agentProvider to {GATEWAY_ALIAS} for the gateway, or to one of: {known}.");
+        let help = say!("choose-model-provider", alias = GATEWAY_ALIAS, known);
         Err(Failure::new(Kind::Settings, message).help(help))
     }
 
@@ -207,8 +217,9 @@ pub fn log_setup(preset: &str, child: Option<&str>, failure: Option<&str>) {
 }
 
 /// Parses them, and sends the trace log where they say.
-fn take_settings(given: &Value) -> Result<Arc<Settings>> {
-    let settings = Settings::parse(given).map(Arc::new);
+fn take_settings(given: &Value, taken_names: &[String]) -> Result<Arc<Settings>> {
+    let settings =
+        Settings::parse(given).and_then(|settings| settings.unless_taken(taken_names)).map(Arc::new);
     diagnostics::log_to(settings.as_ref().ok().and_then(|settings| settings.trace_log()));
     settings
 }

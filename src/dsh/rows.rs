@@ -17,6 +17,7 @@ use crate::failure::{Failure, Kind};
 use crate::fingerprint::{fingerprint, random_id};
 use crate::store::{self, Store};
 use crate::text::one_line;
+use crate::words::Phrase;
 
 const MAX_LABEL_CHARS: usize = 120;
 
@@ -71,8 +72,8 @@ enum State {
     Landed,
     Stopped,
     Failed {
-        cause: String,
-        help: String,
+        cause: Phrase,
+        help: Phrase,
     },
 }
 
@@ -155,7 +156,9 @@ impl Row {
         let change = self.progress.take_change();
         let state = match failure {
             Some(failure) if failure.kind == Kind::Cancelled => State::Stopped,
-            Some(failure) => State::Failed { cause: failure.message.clone(), help: failure.help.clone() },
+            Some(failure) => {
+                State::Failed { cause: failure.message.for_card(), help: failure.help.for_card() }
+            }
             None if change.is_some() => State::Landed,
             None if heading.notice.is_some() => State::Answered,
             // DSH's log says all that there is to say of an answer that was waited for.

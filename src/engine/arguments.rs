@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::failure::{Failure, Kind, Result};
+use crate::words::{Words, say};
 
 const MAX_MODELS: usize = 4;
 
@@ -19,7 +20,7 @@ impl Given {
         given.retain(|_, value| !is_blank(value));
         if let Some(unknown) = given.keys().find(|name| !names.contains(&name.as_str())) {
             let help = format!("Its parameters are {}.", names.join(", "));
-            return Err(usage(format!("This tool has no parameter `{unknown}`.")).help(help));
+            return Err(usage(say!("unknown-parameter", name = unknown)).help(help));
         }
         Ok(Self(given))
     }
@@ -31,11 +32,11 @@ impl Given {
         T::deserialize(&value)
             .or_else(|error| from_text().ok_or(error))
             .map(Some)
-            .map_err(|error| usage(format!("`{name}` is wrong: {error}.")))
+            .map_err(|error| usage(say!("wrong-parameter", name, error = error.to_string())))
     }
 
     pub fn prompt(&mut self) -> Result<String> {
-        self.take("prompt")?.ok_or_else(|| usage("`prompt` is required and cannot be empty."))
+        self.take("prompt")?.ok_or_else(|| usage(say!("no-prompt")))
     }
 
     pub fn name(&mut self, name: &str) -> Result<Option<String>> {
@@ -65,7 +66,7 @@ pub fn models(typed: &str) -> Result<Vec<String>> {
             models.push(model);
         }
         if models.len() > MAX_MODELS {
-            return Err(usage(format!("`model` takes at most {MAX_MODELS} names.")).help("Leave some out."));
+            return Err(usage(say!("too-many-models", max = MAX_MODELS)).help("Leave some out."));
         }
     }
     Ok(models)
@@ -82,6 +83,6 @@ fn is_blank(value: &Value) -> bool {
     }
 }
 
-fn usage(message: impl Into<String>) -> Failure {
+fn usage(message: impl Into<Words>) -> Failure {
     Failure::new(Kind::Usage, message)
 }

@@ -6,6 +6,7 @@ use crate::failure::{Failure, Kind, Result};
 use crate::gateway::{Message, Role, request_size};
 use crate::material::Share;
 use crate::text::{figure, units};
+use crate::words::{Words, say};
 
 /// The room that a persona leaves for a child's first message.
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +37,12 @@ impl Budget {
     }
 
     /// Refuses a message that does not fit. `shares` names what it is made of, and `advice` what to do.
-    pub fn admit(self, message: &str, shares: impl FnOnce() -> Vec<Share>, advice: &str) -> Result<()> {
+    pub fn admit(
+        self,
+        message: &str,
+        shares: impl FnOnce() -> Vec<Share>,
+        advice: impl Into<Words>,
+    ) -> Result<()> {
         let size = self.size(message);
         match self.limit {
             Some(limit) if size > limit => {
@@ -48,16 +54,12 @@ impl Budget {
     }
 }
 
-pub fn too_large(size: usize, limit: usize, mut shares: Vec<Share>, advice: &str) -> Failure {
+pub fn too_large(size: usize, limit: usize, mut shares: Vec<Share>, advice: impl Into<Words>) -> Failure {
     shares.sort_by_key(|(_, size)| Reverse(*size));
     let largest: Vec<_> =
         shares.iter().take(5).map(|(name, size)| format!("{name} ({})", figure(*size))).collect();
-    let message = format!(
-        "Nothing was sent: the request is {} characters and the limit is {}. Largest parts: {}.",
-        figure(size),
-        figure(limit),
-        largest.join(", ")
-    );
-    Failure::new(Kind::TooLarge, message)
-        .help(format!("{advice} For more room, enlarge a local model's context, or raise inputLimitChars if the gateway takes more."))
+    Failure::new(Kind::TooLarge, say!("too-large", size, limit))
+        .and(format!("Largest parts: {}.", largest.join(", ")))
+        .help(advice)
+        .and_help(say!("more-room"))
 }

@@ -214,7 +214,10 @@ mod tests {
     fn a_follow_up_that_cannot_carry_the_first_task_is_refused() {
         let long = "x".repeat(200);
         let refusal = fit("p", &[answered(&long, "yes")], &long, Some(300)).unwrap_err();
-        assert!(refusal.message.contains("the first task, which every follow-up carries (200)"), "{refusal}");
+        assert!(
+            refusal.message.to_string().contains("the first task, which every follow-up carries (200)"),
+            "{refusal}"
+        );
     }
 
     proptest! {

@@ -32,7 +32,7 @@ impl<'a> Meter<'a> {
             return failure;
         }
         let cost = format!("It took {} of {} characters in all.", count(requests, "request"), figure(total));
-        Failure { message: format!("{} {cost}", failure.message), ..failure }
+        failure.and(cost)
     }
 }
 

@@ -26,7 +26,9 @@ pub fn combine(outcomes: Vec<(String, Result<Answer>)>) -> Result<Answer> {
                 total.receipt.elapsed = total.receipt.elapsed.max(receipt.elapsed);
                 total.receipt.absorb(receipt);
             }
-            Err(failure) if failure.partial.is_empty() => sections.push(failure.within(model).summary()),
+            Err(failure) if failure.partial.is_empty() => {
+                sections.push(failure.within(model).summary().to_string());
+            }
             Err(failure) => {
                 let partial = quote(&failure.partial);
                 sections.push(format!("{} Its partial text:\n{partial}", failure.within(model).summary()));
@@ -40,7 +42,7 @@ pub fn combine(outcomes: Vec<(String, Result<Answer>)>) -> Result<Answer> {
 fn all_failed(outcomes: Vec<(String, Result<Answer>)>) -> Failure {
     let failures = outcomes.into_iter().filter_map(|(model, outcome)| Some(outcome.err()?.within(model)));
     let joined = failures.reduce(|first, next| Failure {
-        message: format!("{}\n{}", first.message, next.message),
+        message: first.message.then("\n").then(next.message),
         partial: [first.partial, next.partial].join("\n\n").trim().into(),
         ..first
     });

@@ -5,6 +5,7 @@ use crate::failure::Result;
 use crate::preset::{BUILT_IN, BUILT_IN_PERSONA, Preset, PresetSources};
 use crate::secrets::Filter;
 use crate::settings::Settings;
+use crate::words::say;
 
 const PRESET_PREFIX: &str = "@preset:";
 
@@ -35,7 +36,7 @@ impl ChildSpec {
         let named = overrides.persona.and_then(preset_named);
         let preset = presets.find(named.unwrap_or(&settings.preset_id)).map_err(|unknown| match named {
             Some(_) => unknown,
-            None => unknown.help("Set presetId to one of them."),
+            None => unknown.help(say!("choose-preset")),
         })?;
         let template = preset.as_ref().map(Preset::persona).transpose()?.flatten();
         let persona = match (overrides.persona, template) {

@@ -10,7 +10,8 @@ use super::endpoint::Endpoint;
 use super::error_response::ErrorResponse;
 use super::network::body_start;
 use super::servers::{Capacity, NativeApi, OLLAMA, Server, UNKNOWN};
-use crate::text::{closest, figure, one_line};
+use crate::text::{closest, one_line};
+use crate::words::{Words, say};
 
 const MAX_BYTES: usize = 8 << 20;
 /// What Ollama and LM Studio give a model unless they are told otherwise.
@@ -22,6 +23,8 @@ pub struct Catalog {
     pub(super) server: &'static Server,
     /// `None` when the gateway has no list.
     pub models: Option<Vec<String>>,
+    /// Whether a web page came in place of the list.
+    pub is_website: bool,
     /// In tokens, by model.
     contexts: Vec<(String, usize)>,
 }
@@ -41,14 +44,17 @@ pub enum NoCatalog {
 
 impl Default for Catalog {
     fn default() -> Self {
-        Self { server: &UNKNOWN, models: None, contexts: Vec::new() }
+        Self { server: &UNKNOWN, models: None, is_website: false, contexts: Vec::new() }
     }
 }
 
 impl Catalog {
     pub(super) async fn fetch(endpoint: &Endpoint, timeout: Duration) -> Result<Self, NoCatalog> {
         let list = get(endpoint, endpoint.address().models(), timeout).await?;
-        let Some(entries) = list["data"].as_array() else { return Ok(Self::default()) };
+        let Some(entries) = list["data"].as_array() else {
+            let is_website = list.as_str().is_some_and(|body| body.trim_start().starts_with('<'));
+            return Ok(Self { is_website, ..Self::default() });
+        };
         let models: Vec<String> =
             entries.iter().filter_map(|entry| entry["id"].as_str()).map(Into::into).collect();
         let mut server = Server::that_lists(entries);
@@ -69,7 +75,7 @@ impl Catalog {
             }
             _ => Vec::new(),
         };
-        Ok(Self { server, models: Some(models), contexts })
+        Ok(Self { server, models: Some(models), is_website: false, contexts })
     }
 
     /// The kind of gateway, if we know it.
@@ -103,17 +109,13 @@ impl Catalog {
     }
 
     /// Says that `model` is missing. Of a long list it shows the likeliest name and the start.
-    pub fn describe_missing(&self, model: &str) -> String {
+    pub fn describe_missing(&self, model: &str) -> Words {
         let names = self.names().iter().map(String::as_str);
         let likeliest = closest(model, names.clone());
         let others = names.filter(|&name| Some(name) != likeliest);
         let shown = likeliest.into_iter().chain(others).take(MAX_NAMES_SHOWN);
         let shown: Vec<_> = shown.map(|name| one_line(name, MAX_NAME_CHARS)).collect();
-        let rest = match self.names().len() - shown.len() {
-            0 => String::new(),
-            more => format!(" and {} more, which `dsh-tabbit-brain models` prints", figure(more)),
-        };
-        format!("The gateway has no model \"{model}\". It lists: {}{rest}.", shown.join(", "))
+        say!("no-such-model", model, names = shown.join(", "), more = self.names().len() - shown.len())
     }
 
     /// The context in tokens that the gateway reported for `model`.
@@ -145,13 +147,14 @@ pub async fn preload(endpoint: &Endpoint, model: &str) -> reqwest::Result<()> {
     request.body(body).timeout(endpoint.settings.request_timeout).send().await.map(drop)
 }
 
-/// `null` for a route that the gateway lacks, and for a body that is not JSON.
+/// `null` for a route that the gateway lacks, and a string for a body that is not JSON.
 pub async fn get(endpoint: &Endpoint, url: Url, timeout: Duration) -> Result<Value, NoCatalog> {
     let response = async { endpoint.request(Method::GET, url).await?.timeout(timeout).send().await };
     let response = response.await.map_err(NoCatalog::Unanswered)?;
     match response.status().as_u16() {
         200..300 => {
-            Ok(serde_json::from_slice(&body_start(response, MAX_BYTES, timeout).await).unwrap_or_default())
+            let body = body_start(response, MAX_BYTES, timeout).await;
+            Ok(serde_json::from_slice(&body).unwrap_or_else(|_| String::from_utf8_lossy(&body).into()))
         }
         404 | 405 | 501 => Ok(Value::Null),
         _ => Err(NoCatalog::Refused(ErrorResponse::read(response).await)),

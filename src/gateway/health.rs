@@ -63,6 +63,11 @@ pub async fn ping(address: &Address, wait: Duration) -> bool {
     timeout(wait, answered).await.unwrap_or(false)
 }
 
+/// Whether the port is open, without a request. Behind a proxy that cannot be seen, and counts as yes.
+pub async fn listens(address: &Address) -> bool {
+    knock(address, Route::to(address).await).await.is_ok()
+}
+
 pub(super) async fn probe(address: &Address) -> Result<(), Absence> {
     ask(address, SLOW).await.map(drop)
 }
@@ -81,15 +86,17 @@ pub(super) async fn state(address: &Address) -> State {
 /// `None` when the port accepts connections but takes longer than `wait` to answer.
 async fn ask(address: &Address, wait: Duration) -> Result<Option<Response>, Absence> {
     let route = Route::to(address).await;
-    if route != Route::Proxy {
-        let sockets =
-            network::resolve(address).await.map_err(|error| Absence::Obstructed(error.to_string()))?;
-        if !network::listens(&sockets).await {
-            return Err(Absence::Closed);
-        }
-    }
+    knock(address, route).await?;
     let response = timeout(wait, get_health(address, route)).await.ok().transpose();
     response.map_err(|error| Absence::Obstructed(root_cause(&error)))
+}
+
+async fn knock(address: &Address, route: Route) -> Result<(), Absence> {
+    if route == Route::Proxy {
+        return Ok(());
+    }
+    let sockets = network::resolve(address).await.map_err(|error| Absence::Obstructed(error.to_string()))?;
+    if network::listens(&sockets).await { Ok(()) } else { Err(Absence::Closed) }
 }
 
 async fn get_health(address: &Address, route: Route) -> reqwest::Result<Response> {

@@ -6,6 +6,7 @@ use reqwest::RequestBuilder;
 
 use crate::failure::{Failure, Kind, Result};
 use crate::secrets::Filter;
+use crate::words::say;
 
 #[derive(Clone, Default)]
 pub struct Key(String);
@@ -30,8 +31,8 @@ impl Key {
         if self.0.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
             return Ok(());
         }
-        let message = format!("The key in {name} holds a line break or a character outside ASCII.");
-        Err(Failure::new(Kind::Key, message).help(format!("Set {name} to the key alone.")))
+        let key = say!("key-place", name);
+        Err(Failure::new(Kind::Key, say!("key-unsendable", key = key.clone())).help(say!("key-alone", key)))
     }
 
     pub fn sign(&self, request: RequestBuilder) -> RequestBuilder {
@@ -43,6 +44,10 @@ impl Key {
 
     /// Masks what a gateway said or printed, which may repeat this key or any other secret.
     pub fn redact(&self, text: &str) -> String {
-        Filter::new(None, slice::from_ref(&self.0)).mask(text).into()
+        self.filter().mask(text).into()
+    }
+
+    pub fn filter(&self) -> Filter {
+        Filter::new(None, slice::from_ref(&self.0))
     }
 }

@@ -37,8 +37,8 @@ use self::chat::Call;
 use self::endpoint::Endpoint;
 use self::explain::Explainer;
 use self::health::{Absence, Health};
-pub use self::health::{Readiness, State, Status, ping};
-use self::key::Key;
+pub use self::health::{Readiness, State, Status, listens, ping};
+pub use self::key::Key;
 use self::launch::Launcher;
 pub use self::message::{Message, Role, request_size};
 use self::queue::Queue;
@@ -50,7 +50,9 @@ use self::retry::RetryPolicy;
 use self::servers::Capacity;
 use crate::address::Address;
 use crate::failure::{Failure, Kind, Result};
+use crate::secrets::Filter;
 use crate::settings::Settings;
+use crate::words::say;
 
 /// For a list that somebody is waiting to see.
 const LIST_TIMEOUT: Duration = Duration::from_secs(5);
@@ -87,6 +89,11 @@ impl Gateway {
 
     pub fn has_key(&self) -> bool {
         self.endpoint.key.value().is_some()
+    }
+
+    /// A filter that also knows this gateway's key.
+    pub fn key_filter(&self) -> Filter {
+        self.endpoint.key.filter()
     }
 
     /// Makes sure that the gateway is up, launching it if the settings allow.
@@ -195,17 +202,14 @@ impl Gateway {
             return Ok(());
         }
         let message = catalog.describe_missing(model);
-        Err(Failure::new(Kind::Usage, message).help("Choose one of those, or leave `model` out."))
+        Err(Failure::new(Kind::Usage, message).help(say!("choose-listed-model")))
     }
 
     /// Refuses a gateway through which the child would see other code than there is.
     pub fn check_drafts(&self) -> Result<()> {
         let catalog = self.catalog();
         let Some(name) = catalog.server_name().filter(|_| catalog.server.damages_code) else { return Ok(()) };
-        let message = format!(
-            "Nothing was sent: the gateway is {name}, which deletes blank lines and all between < and > from \
-             the code that it is given."
-        );
+        let message = say!("gateway-damages-code", name);
         Err(Failure::new(Kind::Usage, message).help("Leave `write_to` out and edit the files yourself."))
     }
 

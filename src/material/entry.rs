@@ -6,6 +6,7 @@ use regex::{Regex, RegexBuilder};
 use super::Lines;
 use crate::failure::{Failure, Kind, Result};
 use crate::text::regex;
+use crate::words::say;
 
 /// `:10`, `:10-`, `:10-80`, `#L10-L80`, and a compiler's `:10:5`.
 static RANGE: Lazy<Regex> = Lazy::new(|| {
@@ -32,7 +33,7 @@ impl<'a> Entry<'a> {
     pub fn parse(typed: &'a str, exists: impl Fn(&str) -> bool) -> Result<Self> {
         let typed = typed.trim();
         if matches!(typed, "" | "!") {
-            return Err(Failure::new(Kind::Usage, "An entry is empty.")
+            return Err(Failure::new(Kind::Usage, say!("empty-entry"))
                 .help("Remove it, or use . for the whole workspace."));
         }
         if exists(typed) {
@@ -82,7 +83,7 @@ fn search_for(text: &str) -> Result<Regex> {
 }
 
 pub(super) fn bad_range(typed: &str) -> Failure {
-    Failure::new(Kind::Usage, format!("{typed} is not a valid line range.")).help(
+    Failure::new(Kind::Usage, say!("bad-range", typed)).help(
         "Name one file and count its lines from 1, as in src/a.rs:10-80, src/a.rs:10- or, for the last 100, \
          run.log:-100.",
     )

@@ -6,6 +6,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Workspace;
 use crate::failure::{Failure, Kind, Result};
+use crate::words::say;
 
 pub struct Exclusions(Gitignore);
 
@@ -13,7 +14,7 @@ impl Exclusions {
     /// From those of the entries that start with `!`.
     pub fn new(workspace: Option<&Workspace>, entries: &[String]) -> Result<Self> {
         let invalid = |error: ignore::Error| {
-            Failure::new(Kind::Usage, format!("A pattern after ! is not valid: {error}."))
+            Failure::new(Kind::Usage, say!("bad-exclusion", error = error.to_string()))
                 .help("Write it like !*.md or !src/generated.")
         };
         let mut rules = GitignoreBuilder::new("");
@@ -37,6 +38,6 @@ impl Exclusions {
 }
 
 pub fn nothing_left() -> Failure {
-    Failure::new(Kind::Usage, "No file is left: an entry that starts with ! only leaves files out.")
+    Failure::new(Kind::Usage, say!("nothing-left"))
         .help("Also name what to take, such as . for the whole workspace.")
 }

@@ -14,6 +14,7 @@ use super::{Lines, Place, Source, Unfit, Workspace, read};
 use crate::failure::{Failure, Kind, Result};
 use crate::secrets::Filter;
 use crate::text::{count, figure};
+use crate::words::say;
 
 const MAX_FILES: usize = 100_000;
 const MAX_MEGABYTES: usize = 1_000;
@@ -61,7 +62,7 @@ impl FileSet {
                     );
                 }
                 Pattern::File(..) | Pattern::Grep(..) => {
-                    let message = format!("{typed} is not a path, a folder or a glob.");
+                    let message = say!("not-a-scope", typed);
                     return Err(
                         Failure::new(Kind::Usage, message).help("Attach ranges and searches as files.")
                     );

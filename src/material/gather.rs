@@ -15,7 +15,8 @@ use super::walk::{Search, nothing_in};
 use super::{Attachment, Lines, MAX_UNITS, Place, Unfit, Workspace};
 use crate::failure::{Failure, Kind, Result};
 use crate::secrets::Filter;
-use crate::text::{count, figure, units};
+use crate::text::{count, units};
+use crate::words::say;
 
 /// A folder or a glob that matches more is refused before any file is opened.
 const MAX_FILES: usize = 10_000;
@@ -132,7 +133,7 @@ impl Material {
     ) -> Result<()> {
         let found = search.run(workspace, exclusions, MAX_FILES)?;
         if found.files.len() > MAX_FILES {
-            let message = format!("{typed} matches more than {} files.", figure(MAX_FILES));
+            let message = say!("too-many-matches", typed, max = MAX_FILES);
             return Err(
                 Failure::new(Kind::TooLarge, message).help("Narrow the pattern, or name it in `explore`.")
             );
@@ -184,7 +185,7 @@ impl Material {
         if has_any {
             return Ok(());
         }
-        Err(Failure::new(Kind::Usage, format!("{typed} matches no line.")).help(
+        Err(Failure::new(Kind::Usage, say!("no-line", typed)).help(
             "A search minds case and skips what folders skip. To search one such file, write PATH:grep:TEXT.",
         ))
     }

@@ -42,7 +42,7 @@ impl Library {
         let mut supplies = Vec::new();
         for (typed, entry) in entries.iter().zip(parsed) {
             match entry
-                .map_err(|failure| failure.summary())
+                .map_err(|failure| failure.summary().to_string())
                 .and_then(|entry| self.supply(&names, typed, entry))
             {
                 Ok(found) => supplies.extend(found),
@@ -143,7 +143,9 @@ impl Library {
     fn open(&self, name: &str) -> Result<Arc<Source>, String> {
         match (self.text(name), self.files()) {
             (Some(text), _) => Ok(Arc::clone(text)),
-            (None, Some(files)) => files.source(name).map_err(|unfit| unfit.failure(name).message),
+            (None, Some(files)) => {
+                files.source(name).map_err(|unfit| unfit.failure(name).message.to_string())
+            }
             (None, None) => Err(format!("{name} cannot be read.")),
         }
     }

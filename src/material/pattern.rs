@@ -12,6 +12,7 @@ use super::walk::Search;
 use super::{Lines, Place, Workspace};
 use crate::failure::{Failure, Kind, Result};
 use crate::text::closest;
+use crate::words::say;
 
 pub enum Pattern<'a> {
     File(Place, Lines),
@@ -88,5 +89,5 @@ fn missing(workspace: &Workspace, file: &Place, typed: &str) -> Failure {
         None if is_absolute => "Correct the path.".into(),
         None => format!("Paths start at {}.", workspace.root().display()),
     };
-    Failure::new(Kind::Usage, format!("{path} does not exist.")).help(help)
+    Failure::new(Kind::Usage, say!("no-such-file", name = path)).help(help)
 }

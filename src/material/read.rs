@@ -10,7 +10,8 @@ use memchr::{memchr, memchr_iter};
 use super::{Lines, MAX_UNITS, Place};
 use crate::failure::{Failure, Kind};
 use crate::secrets::{Filter, holds_private_key};
-use crate::text::{count, figure, units};
+use crate::text::units;
+use crate::words::say;
 
 /// Longer than any private key, so that a range cannot start inside one unnoticed.
 const LOOK_BACK: usize = 16 * 1024;
@@ -30,26 +31,25 @@ pub enum Unfit {
 
 impl Unfit {
     pub fn failure(&self, name: &str) -> Failure {
-        const SECRET: &str = "Secrets are never sent. Leave it out, and describe it in `prompt`.";
         const TEXT_ONLY: &str = "Name text files only.";
-        let (cause, help) = match self {
-            Self::Credential => ("is a credential file".into(), SECRET),
-            Self::PrivateKey => ("holds a private key".into(), SECRET),
-            Self::Special => ("is not a regular file".into(), TEXT_ONLY),
-            Self::Binary => ("is not text: it holds NUL bytes".into(), TEXT_ONLY),
-            Self::NotUtf8 { line } => (format!("is not UTF-8 text (see line {line})"), "Save it as UTF-8."),
-            Self::TooShort { lines, wanted } => (
-                format!("has {}, so a range cannot start at line {wanted}", count(*lines, "line")),
-                "Correct the range in `files`.",
-            ),
-            Self::TooLarge => (
-                format!("takes the material past {} characters, the most for one call", figure(MAX_UNITS)),
-                "Name fewer files in `files`, or line ranges of them.",
-            ),
-            Self::Unreadable(error) => (format!("cannot be read: {error}"), "Check its permissions."),
+        let (cause, help) = match *self {
+            Self::Credential => (say!("is-credential", name), say!("describe-secret")),
+            Self::PrivateKey => (say!("is-private-key", name), say!("describe-secret")),
+            Self::Special => (say!("is-special", name), TEXT_ONLY.into()),
+            Self::Binary => (say!("is-binary", name), TEXT_ONLY.into()),
+            Self::NotUtf8 { line } => {
+                (say!("is-not-utf8", name, line = line.to_string()), "Save it as UTF-8.".into())
+            }
+            Self::TooShort { lines, wanted } => {
+                (say!("is-too-short", name, lines, wanted = wanted.to_string()), say!("correct-range"))
+            }
+            Self::TooLarge => (say!("is-too-much", name, max = MAX_UNITS), say!("name-fewer-files")),
+            Self::Unreadable(ref error) => {
+                (say!("is-unreadable", name, error = error.to_string()), "Check its permissions.".into())
+            }
         };
         let kind = if matches!(self, Self::TooLarge) { Kind::TooLarge } else { Kind::Usage };
-        Failure::new(kind, format!("{name} {cause}.")).help(help)
+        Failure::new(kind, cause).help(help)
     }
 }
 

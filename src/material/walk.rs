@@ -10,7 +10,8 @@ use super::exclude::Exclusions;
 use super::tracked::Tracked;
 use super::{Place, Workspace};
 use crate::failure::{Failure, Kind, Result};
-use crate::text::count;
+
+use crate::words::say;
 
 pub struct Search {
     base: PathBuf,
@@ -46,7 +47,7 @@ impl Search {
         let globs = compile(&literal_brackets)
             .and_then(|literal| GlobSet::new(compile(&glob).into_iter().chain([literal])))
             .map_err(|error| {
-                Failure::new(Kind::Usage, format!("{typed} is not a valid glob: {}.", error.kind()))
+                Failure::new(Kind::Usage, say!("bad-glob", typed, error = error.kind().to_string()))
                     .help("Write globs like src/**/*.{ts,tsx}.")
             })?;
         let depth = if glob.contains("**") { usize::MAX } else { rest.components().count() };
@@ -121,14 +122,14 @@ impl Rules<'_> {
 }
 
 fn unreadable(folder: &Path, error: &std::io::Error) -> Failure {
-    Failure::new(Kind::Host, format!("The folder {} cannot be read: {error}.", folder.display()))
+    Failure::new(Kind::Host, say!("unreadable-folder", folder, error = error.to_string()))
         .help("Narrow the pattern, or leave the folder out with an entry that starts with !.")
 }
 
 pub fn nothing_in(typed: &str, skipped: usize) -> Failure {
     let message = match skipped {
-        0 => format!("{typed} matches no file."),
-        _ => format!("{typed} matches only {} that cannot be attached this way.", count(skipped, "file")),
+        0 => say!("no-match", typed),
+        _ => say!("only-skipped", typed, skipped),
     };
     Failure::new(Kind::Usage, message).help(
         "Folders and globs start at the workspace and skip ignored, hidden, binary, credential, generated \

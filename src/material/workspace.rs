@@ -8,6 +8,7 @@ use ignore::{IncrementalIgnore, WalkBuilder};
 use crate::failure::{Failure, Kind, Result};
 use crate::paths;
 use crate::secrets::is_credential;
+use crate::words::{Words, say};
 
 #[derive(Clone, Debug)]
 pub struct Workspace {
@@ -35,8 +36,7 @@ impl Place {
 impl Workspace {
     pub fn open(root: &Path) -> Result<Self> {
         let root = dunce::canonicalize(root).ok().filter(|root| root.is_dir()).ok_or_else(|| {
-            Failure::new(Kind::Usage, format!("The workspace {} is not a folder.", root.display()))
-                .help("Work in a folder that exists, or put the text in `prompt`.")
+            Failure::new(Kind::Usage, say!("workspace-missing", root)).help(say!("work-in-a-folder"))
         })?;
         Ok(Self { bounds: vec![root.clone()], root })
     }
@@ -66,7 +66,7 @@ impl Workspace {
     pub fn locate(&self, typed: &str) -> Result<Place> {
         self.confine(&self.absolute(typed)).map_err(|cause| {
             let bounds: Vec<_> = self.bounds.iter().map(|folder| folder.to_string_lossy()).collect();
-            Failure::new(Kind::Usage, format!("{typed} {cause}."))
+            Failure::new(Kind::Usage, say!("bad-path", typed, cause))
                 .help(format!("Name a project file inside {}.", bounds.join(" or ")))
         })
     }
@@ -83,17 +83,17 @@ impl Workspace {
         without_dots(&path)
     }
 
-    pub(super) fn confine(&self, path: &Path) -> Result<Place, &'static str> {
-        const OUTSIDE: &str = "is outside the workspace";
+    pub(super) fn confine(&self, path: &Path) -> Result<Place, Words> {
+        let outside = || say!("is-outside");
         // Windows signs in to another machine merely to look at a path on it.
         if path.to_string_lossy().starts_with(r"\\") && !path.starts_with(&self.root) {
-            return Err(OUTSIDE);
+            return Err(outside());
         }
-        let real = resolve_links(path).ok_or("leads through a broken link")?;
+        let real = resolve_links(path).ok_or_else(|| say!("is-broken-link"))?;
         let is_in_bounds = self.bounds.iter().any(|folder| real.starts_with(folder));
-        let real_name = self.name_of(&real).filter(|_| is_in_bounds).ok_or(OUTSIDE)?;
+        let real_name = self.name_of(&real).filter(|_| is_in_bounds).ok_or_else(outside)?;
         if real_name.split('/').any(|part| part.eq_ignore_ascii_case(".git")) {
-            return Err("is inside git's own files");
+            return Err(say!("is-in-git"));
         }
         Ok(Place { name: self.name_of(path).unwrap_or(real_name), path: real })
     }

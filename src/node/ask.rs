@@ -19,6 +19,7 @@ use crate::failure::{Result, spawned};
 use crate::material::Folders;
 use crate::preset::PresetSources;
 use crate::secrets::Filter;
+use crate::words::Reader;
 
 /// `None` takes back the text so far.
 type Piece = Option<String>;
@@ -42,7 +43,7 @@ pub async fn ask(options: Value, on_text: OnText, cancel: &Cancel) -> Value {
     }
     match outcome.await {
         Ok(answer) => answer.to_json().into(),
-        Err(failure) => json!({ "error": failure.masked(&Filter::default()).to_json() }),
+        Err(failure) => json!({ "error": failure.masked(&Filter::default()).to_json(Reader::Model) }),
     }
 }
 

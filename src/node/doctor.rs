@@ -7,12 +7,30 @@ use serde_json::Value;
 
 use super::Cancel;
 use super::plugin::Plugin;
+use crate::address::Address;
 use crate::doctor::command::{self, Registered};
-use crate::doctor::{self, Status};
+
+use crate::doctor::{self, card};
 use crate::dsh::plugin::PluginState;
+use crate::gateway;
+use crate::words::{Language, Reader, say};
 
 #[napi]
 pub const COMMAND_USAGE: &str = command::USAGE;
+
+#[napi(catch_unwind)]
+pub fn command_description(language: String) -> String {
+    say!("command-description").to(Reader::Command(Language::of(&language)))
+}
+
+/// Whether the address's port is open. It makes no request.
+#[napi]
+pub async fn gateway_listens(url: String) -> bool {
+    match Address::parse(&url) {
+        Some(address) => gateway::listens(&address).await,
+        None => false,
+    }
+}
 
 #[napi(object)]
 pub struct CommandResult {
@@ -32,22 +50,16 @@ impl Doctor {
         Self(Arc::clone(&plugin.0))
     }
 
-    #[napi(ts_return_type = "Promise<Card.GatewayStatus>")]
-    pub async fn status(&self) -> napi::Result<Value> {
-        Ok(serde_json::to_value(Status::of(&self.0.engine()?.gateway).await)?)
-    }
-
-    /// `null` when the gateway has no list. Launches nothing.
-    #[napi]
-    pub async fn models(&self) -> napi::Result<Option<Vec<String>>> {
-        Ok(self.0.engine()?.gateway.models().await?)
+    #[napi(ts_return_type = "Promise<Card.Glance>")]
+    pub async fn glance(&self, url: String) -> napi::Result<Value> {
+        Ok(serde_json::to_value(card::glance(&self.0, &url).await?)?)
     }
 
     /// With `ask`, the gateway may be launched, and gets one short question.
     #[napi(ts_return_type = "Promise<Card.Report>")]
     pub async fn examine(&self, ask: bool, cancel: &Cancel) -> napi::Result<Value> {
         let report = doctor::examine(self.0.engine(), Some(&self.0.host()), ask, &cancel.0).await?;
-        Ok(serde_json::to_value(report)?)
+        Ok(report.for_card())
     }
 
     /// Runs `/tabbit`.
@@ -57,11 +69,11 @@ impl Doctor {
         input: String,
         has_provider: bool,
         namespaces: Vec<String>,
+        language: String,
         cancel: &Cancel,
     ) -> CommandResult {
-        match command::run(&self.0, &input, &Registered { provider: has_provider, namespaces }, &cancel.0)
-            .await
-        {
+        let registered = Registered { provider: has_provider, namespaces };
+        match command::run(&self.0, &input, &registered, Language::of(&language), &cancel.0).await {
             Ok(text) => CommandResult { kind: "success".into(), text },
             Err(text) => CommandResult { kind: "error".into(), text },
         }

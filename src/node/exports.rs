@@ -6,12 +6,12 @@ use napi_derive::napi;
 use serde_json::Value;
 
 use crate::address::Address;
+use crate::doctor::review::Proposal;
 use crate::engine::Engine;
 use crate::failure::Result;
 use crate::gateway::{self, Readiness};
 use crate::preset::PresetSources;
 use crate::settings::Settings;
-use crate::settings::review::Proposal;
 
 const PING_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -42,9 +42,22 @@ pub fn normalize_settings(#[napi(ts_arg_type = "object")] settings: Value) -> na
     Ok(Settings::with_defaults(Settings::normalize(&settings)?).into())
 }
 
+/// Throws on a bad setting. `taken_names` are those of DSH's other subagent providers.
+#[napi(catch_unwind)]
+pub fn validate_settings(
+    #[napi(ts_arg_type = "object")] settings: Value,
+    taken_names: Vec<String>,
+) -> napi::Result<()> {
+    Settings::parse(&settings)?.unless_taken(&taken_names)?;
+    Ok(())
+}
+
 #[napi(catch_unwind, ts_return_type = "Card.Answers['review']")]
-pub fn review_settings(#[napi(ts_arg_type = "Card.Proposal")] proposal: Value) -> napi::Result<Value> {
-    Ok(serde_json::to_value(serde_json::from_value::<Proposal>(proposal)?.review())?)
+pub fn review_settings(
+    #[napi(ts_arg_type = "Card.Proposal")] proposal: Value,
+    taken_names: Vec<String>,
+) -> napi::Result<Value> {
+    Ok(serde_json::to_value(serde_json::from_value::<Proposal>(proposal)?.review(&taken_names))?)
 }
 
 pub(super) async fn ensure(engine: Result<Engine>) -> GatewayResult {

@@ -10,6 +10,7 @@ use crate::dsh::plugin::{self, PluginState};
 use crate::engine::draft;
 use crate::engine::route::GATEWAY_ADAPTER;
 use crate::preset::{Preset, PresetSources, Source};
+
 use crate::store;
 
 /// The gateway's name among DSH's model providers.
@@ -53,9 +54,10 @@ pub struct Plugin(pub(super) Arc<PluginState>);
 #[napi]
 impl Plugin {
     /// Bad settings do not throw here: they are the `problem`, and fail each delegation.
+    /// `taken_names` are those of DSH's other subagent providers.
     #[napi(constructor, catch_unwind)]
-    pub fn new(#[napi(ts_arg_type = "object")] settings: Value) -> Self {
-        Self(Arc::new(PluginState::new(settings)))
+    pub fn new(#[napi(ts_arg_type = "object")] settings: Value, taken_names: Vec<String>) -> Self {
+        Self(Arc::new(PluginState::new(settings, taken_names)))
     }
 
     #[napi(catch_unwind)]

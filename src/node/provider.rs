@@ -130,7 +130,7 @@ impl Run {
             }
             Err(failure) => RunResult {
                 stop_reason: if failure.kind == Kind::Cancelled { "aborted" } else { "error" }.into(),
-                diagnostic: Some(failure.summary()),
+                diagnostic: Some(failure.summary().to_string()),
                 text: failure.partial,
                 structured: None,
             },

@@ -208,7 +208,7 @@ pub fn report_setup(preset: String, child: Option<String>, failure: Option<Strin
 /// Words the failure of a step of isolation.
 #[napi(catch_unwind)]
 pub fn cannot_isolate(reason: String) -> String {
-    registry::cannot_isolate(&reason).to_string()
+    registry::cannot_isolate(reason.trim_end_matches('.').into()).to_string()
 }
 
 impl From<spec::ChildSpec> for ChildSpec {

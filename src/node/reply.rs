@@ -116,7 +116,10 @@ impl Pipe {
             }
             Err(failure) => Finish {
                 kind: if failure.kind == Kind::Cancelled { "aborted" } else { "error" }.into(),
-                failure: Some(ModelFailure { message: failure.summary(), code: failure.kind.code().into() }),
+                failure: Some(ModelFailure {
+                    message: failure.summary().to_string(),
+                    code: failure.kind.code().into(),
+                }),
             },
         });
         self.filled.notify_one();

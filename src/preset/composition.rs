@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::words::{Words, say};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -27,15 +28,13 @@ struct Config {
     prefix: Option<Tagged<Value>>,
 }
 
-pub fn persona(yaml: &str) -> Result<Option<String>, String> {
+pub fn persona(yaml: &str) -> Result<Option<String>, Words> {
     let rows: Vec<Row> = serde_saphyr::from_str(yaml).map_err(|error| error.without_snippet().to_string())?;
     match persona_config(rows).map(|config| config.text.or(config.prefix)) {
         None => Ok(None),
-        Some(Some(Tagged(_, Some(tag)))) if tag.ends_with("js") => {
-            Err("its persona is code, not text".into())
-        }
+        Some(Some(Tagged(_, Some(tag)))) if tag.ends_with("js") => Err(say!("persona-is-code")),
         Some(Some(Tagged(Value::String(text), _))) if !text.trim().is_empty() => Ok(Some(text.trim().into())),
-        Some(_) => Err("its persona row has no text or prefix".into()),
+        Some(_) => Err(say!("persona-is-empty")),
     }
 }
 
@@ -108,9 +107,14 @@ mod tests {
     #[test]
     fn a_preset_that_cannot_be_followed_says_why() {
         assert!(
-            persona(&format!("{ROW}  config:\n    text: !!js process.env.P")).unwrap_err().contains("code")
+            persona(&format!("{ROW}  config:\n    text: !!js process.env.P"))
+                .unwrap_err()
+                .to_string()
+                .contains("code")
         );
-        assert!(persona(&format!("{ROW}  config: {{ txet: hi }}")).unwrap_err().contains("no text"));
-        assert!(persona("- name: [unclosed\n").unwrap_err().contains("line"));
+        assert!(
+            persona(&format!("{ROW}  config: {{ txet: hi }}")).unwrap_err().to_string().contains("no text")
+        );
+        assert!(persona("- name: [unclosed\n").unwrap_err().to_string().contains("line"));
     }
 }

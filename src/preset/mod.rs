@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use crate::failure::{Failure, Kind, Result};
 use crate::paths;
+use crate::words::{Words, say};
 
 /// The preset that needs no file.
 pub const BUILT_IN: &str = "tabbit-brain";
@@ -54,13 +55,13 @@ impl PresetSources {
         let mut named: Vec<_> = by_id().map_or_else(|| self.named(wanted), |preset| vec![preset]);
         let problem = match named.len() {
             1 => return Ok(named.pop()),
-            0 => format!("There is no preset \"{wanted}\"."),
-            _ => format!("Several presets are named \"{wanted}\"; give the id."),
+            0 => say!("no-preset", name = wanted),
+            _ => say!("several-presets", name = wanted),
         };
         let mut known: Vec<_> =
             self.all().filter(|preset| preset.id != BUILT_IN).map(|preset| preset.title()).collect();
         known.insert(0, BUILT_IN.into());
-        Err(Failure::new(Kind::Settings, format!("{problem} The presets are: {}.", known.join(", "))))
+        Err(Failure::new(Kind::Settings, problem).and(say!("the-presets-are", known = known.join(", "))))
     }
 
     /// The presets that the user wrote, as far as the host tells them from its own.
@@ -85,16 +86,16 @@ impl Preset {
     /// The persona as written, if the preset has one.
     pub fn persona(&self) -> Result<Option<String>> {
         let (persona, place) = match &self.source {
-            Source::Yaml(yaml) => (composition::persona(yaml), "its row".into()),
+            Source::Yaml(yaml) => (composition::persona(yaml), say!("preset-row")),
             Source::Folder(folder) => {
                 let file = folder.join(COMPOSITION_FILE);
-                let yaml = fs::read_to_string(&file).map_err(|error| error.to_string());
-                (yaml.and_then(|yaml| composition::persona(&yaml)), file.display().to_string())
+                let yaml = fs::read_to_string(&file).map_err(|error| Words::from(error.to_string()));
+                (yaml.and_then(|yaml| composition::persona(&yaml)), file.as_path().into())
             }
         };
         persona.map_err(|reason| {
-            Failure::new(Kind::Settings, format!("The preset \"{}\" is broken: {reason}.", self.id))
-                .help(format!("Fix {place}."))
+            Failure::new(Kind::Settings, say!("broken-preset", id = &self.id, reason))
+                .help(say!("fix-preset", place))
         })
     }
 
@@ -149,8 +150,15 @@ mod tests {
         for wanted in ["critic", "harsh critic"] {
             assert_eq!(presets.find(wanted).unwrap().unwrap().id, "critic");
         }
-        assert!(presets.find("poet").unwrap_err().message.contains("tabbit-brain, critic (Harsh Critic)"));
+        assert!(
+            presets
+                .find("poet")
+                .unwrap_err()
+                .message
+                .to_string()
+                .contains("tabbit-brain, critic (Harsh Critic)")
+        );
         let missing_file = presets.find("critic").unwrap().unwrap().persona().unwrap_err();
-        assert!(missing_file.help.contains(COMPOSITION_FILE), "{missing_file}");
+        assert!(missing_file.help.to_string().contains(COMPOSITION_FILE), "{missing_file}");
     }
 }

@@ -4,11 +4,10 @@ use once_cell::sync::Lazy;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::NAMESPACE;
 use crate::address::Address;
 use crate::failure::{Failure, Kind, Result};
 use crate::secrets::{Filter, looks_like_key};
-use crate::text::figure;
+use crate::words::{Words, say};
 
 pub static FIELDS: Lazy<Vec<Field>> =
     Lazy::new(|| serde_json::from_str(include_str!("../../settings.json")).expect("settings.json is valid"));
@@ -51,23 +50,24 @@ impl Field {
             {
                 names.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(",")
             }
-            Value::Array(_) | Value::Object(_) => return Err(self.refuse("a list or a map")),
+            Value::Array(_) | Value::Object(_) => return Err(self.refuse(say!("given-collection"))),
         };
         if typed.is_empty() {
             return Ok(if self.automatic { Value::Null } else { self.default.clone() });
         }
         self.shape.read(&typed).ok_or_else(|| match self.shape {
             // Either could hold a secret, so it is not repeated.
-            Shape::Variable => self.refuse("the key itself"),
-            Shape::Url if typed.contains(['@', '?']) => self.refuse("one that holds a password or a query"),
-            _ => self.refuse(&Filter::default().mask(&given.to_string())),
+            Shape::Variable => self.refuse(say!("given-key")),
+            Shape::Url if typed.contains(['@', '?']) => self.refuse(say!("given-private-url")),
+            _ => self.refuse(say!("given-value", value = &*Filter::default().mask(&given.to_string()))),
         })
     }
 
-    fn refuse(&self, given: &str) -> Failure {
+    fn refuse(&self, given: Words) -> Failure {
         let Self { name, example, shape, .. } = self;
-        let message = format!("The {NAMESPACE} setting {name} must be {}, not {given}.", shape.expected());
-        Failure::new(Kind::Settings, message).help(format!("Example: {name}: {example}"))
+        let yaml = example.to_string();
+        Failure::new(Kind::Settings, say!("bad-setting", name, expected = shape.expected(), given))
+            .help(say!("setting-example", name, yaml = &yaml, typed = example.as_str().unwrap_or(&yaml)))
     }
 }
 
@@ -94,16 +94,16 @@ impl Shape {
         }
     }
 
-    fn expected(&self) -> String {
+    fn expected(&self) -> Words {
         match self {
-            Self::Text => "text".into(),
-            Self::Name => "a name on one line".into(),
-            Self::Names => "a list of names, or names with commas".into(),
-            Self::Variable => "the name of a credential or an environment variable".into(),
-            Self::Url => "an http or https address".into(),
-            Self::Boolean => "true or false".into(),
-            Self::Integer { min, max } => format!("a whole number from {} to {}", figure(*min), figure(*max)),
-            Self::Choice { choices } => format!("one of {}", choices.join(", ")),
+            Self::Text => say!("expected-text"),
+            Self::Name => say!("expected-name"),
+            Self::Names => say!("expected-names"),
+            Self::Variable => say!("expected-variable"),
+            Self::Url => say!("expected-url"),
+            Self::Boolean => say!("expected-boolean"),
+            Self::Integer { min, max } => say!("expected-integer", min = *min, max = *max),
+            Self::Choice { choices } => say!("expected-choice", choices = choices.join(", ")),
         }
     }
 }

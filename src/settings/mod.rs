@@ -1,7 +1,6 @@
 //! The plugin's settings. Their names, defaults and bounds are in `settings.json`.
 
 mod field;
-pub mod review;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,6 +11,7 @@ use serde_json::{Map, Value};
 use self::field::FIELDS;
 use crate::address::Address;
 use crate::failure::{Failure, Kind, Result};
+use crate::words::say;
 use crate::{paths, text};
 
 pub const NAMESPACE: &str = "tabbit-brain";
@@ -93,11 +93,24 @@ impl Settings {
             Value::Null => {}
             Value::Object(given) => given.keys().try_for_each(|name| known(name))?,
             _ => {
-                let message = format!("The {NAMESPACE} settings must be a map of names to values.");
-                return Err(Failure::new(Kind::Settings, message).help("Example: gatewayAutoStart: true"));
+                return Err(Failure::new(Kind::Settings, say!("settings-not-a-map")).help(say!(
+                    "setting-example",
+                    name = "gatewayAutoStart",
+                    yaml = "true",
+                    typed = "gatewayAutoStart: true"
+                )));
             }
         }
         FIELDS.iter().map(|field| Ok((field.name.clone(), field.read(&given[&field.name])?))).collect()
+    }
+
+    /// `taken` are the names of DSH's other subagent providers.
+    pub fn unless_taken(self, taken: &[String]) -> Result<Self> {
+        if !taken.contains(&self.provider_name) {
+            return Ok(self);
+        }
+        let message = say!("provider-name-taken", name = self.provider_name);
+        Err(Failure::new(Kind::Settings, message).help(say!("choose-provider-name")))
     }
 
     /// The trace log, when diagnostics are on.
@@ -119,10 +132,10 @@ fn known(name: &str) -> Result<()> {
         return Ok(());
     }
     let help = match text::closest(name, names()) {
-        Some(meant) => format!("Did you mean {meant}?"),
-        None => format!("The settings are {}.", names().collect::<Vec<_>>().join(", ")),
+        Some(meant) => say!("did-you-mean-setting", name = meant),
+        None => say!("the-settings-are", names = names().collect::<Vec<_>>().join(", ")),
     };
-    Err(Failure::new(Kind::Settings, format!("{NAMESPACE} has no setting named {name}.")).help(help))
+    Err(Failure::new(Kind::Settings, say!("unknown-setting", name)).help(help))
 }
 
 fn milliseconds<'de, D: Deserializer<'de>>(value: D) -> Result<Duration, D::Error> {

@@ -305,7 +305,7 @@ async fn stop_releases_a_caller_who_waits_for_the_launch() {
         gateway.stop().await.unwrap();
     };
     let failure = tokio::join!(gateway.ensure(), stop).0.unwrap_err();
-    assert!(!failure.message.contains("did not answer"), "{failure}");
+    assert!(!failure.message.to_string().contains("did not answer"), "{failure}");
 }
 
 #[tokio::test]

@@ -82,7 +82,7 @@ async fn a_redirect_takes_neither_key_nor_task_elsewhere() {
         let gateway = gateway_with(&mock.url(), json!({}), Some("sk-1"));
         let failure = ask(&gateway, "task").await.unwrap_err();
         assert_says(&failure, &[&elsewhere.url(), "gatewayUrl"]);
-        assert!(!failure.message.contains("token"));
+        assert!(!failure.message.to_string().contains("token"));
         gateway.models().await.unwrap_err();
     }
     assert!(elsewhere.requests().is_empty());

@@ -181,7 +181,7 @@ async fn a_model_is_refused_only_if_the_gateway_surely_lacks_it() {
     let many: Vec<_> = (0..213).map(|number| json!({ "id": format!("vendor/model-{number}") })).collect();
     let refusal = check(&many, "vendor/model-200x").await.unwrap_err();
     assert_says(&refusal, &["It lists: vendor/model-200, ", "201 more"]);
-    assert!(refusal.summary().len() < 500);
+    assert!(refusal.summary().to_string().len() < 500);
 }
 
 #[tokio::test]

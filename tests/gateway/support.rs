@@ -63,7 +63,7 @@ pub async fn listen(
 #[track_caller]
 pub fn assert_says(failure: &Failure, phrases: &[&str]) {
     for phrase in phrases {
-        assert!(failure.summary().contains(phrase), "no {phrase:?} in: {failure}");
+        assert!(failure.summary().to_string().contains(phrase), "no {phrase:?} in: {failure}");
     }
 }
 

@@ -179,6 +179,6 @@ fn checked(name: &str, value: &Value, file: &Path) -> Result<Value> {
     })?;
     match Settings::normalize(&serde_json::json!({ name: value })) {
         Ok(_) => Ok(value),
-        Err(failure) => Err(Failure { message: format!("{} It is in {file}.", failure.message), ..failure }),
+        Err(failure) => Err(failure.and(format!("It is in {file}."))),
     }
 }

@@ -168,7 +168,8 @@ mod tests {
 
     #[test]
     fn a_broken_file_is_named_with_its_line_and_not_quoted() {
-        let message = parse("a: 1\nKEY: \"sk-secret\n", Path::new("keys.yaml")).unwrap_err().message;
+        let message =
+            parse("a: 1\nKEY: \"sk-secret\n", Path::new("keys.yaml")).unwrap_err().message.to_string();
         assert!(message.starts_with("keys.yaml") && message.contains("line 2"), "{message}");
         assert!(!message.contains("secret"), "{message}");
     }

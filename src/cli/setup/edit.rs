@@ -149,7 +149,7 @@ mod tests {
     #[test]
     fn an_edit_that_would_reach_further_is_refused() {
         let shared = "tabbit-brain: &ours\n  agentModel: old\nother: *ours\n";
-        assert!(set(Store::Section, shared, "m").unwrap_err().help.contains("agentModel: \"m\""));
+        assert!(set(Store::Section, shared, "m").unwrap_err().help.to_string().contains("agentModel: \"m\""));
     }
 
     proptest::proptest! {

@@ -19,6 +19,7 @@ use crate::engine::spec::{ChildSpec, Overrides};
 use crate::engine::{Request, TaskNotes};
 use crate::failure::{Failure, Kind, Result};
 use crate::material::{Material, Task};
+use crate::words::say;
 
 /// The inbox of the one-shot child that the host has created for a run.
 #[async_trait]
@@ -73,7 +74,7 @@ impl Run {
         cancel: &CancellationToken,
     ) -> Result<Self> {
         if let Some(max) = request.max_depth.filter(|&max| request.depth > max) {
-            let message = format!("Subagent depth {} exceeds maxDepth {max}.", request.depth);
+            let message = say!("too-deep", depth = request.depth as usize, max = max as usize);
             return Err(Failure::new(Kind::Usage, message).help("Do this part yourself."));
         }
         if let Some(delegation) = request.delegation.take()
@@ -82,7 +83,7 @@ impl Run {
             return Ok(Self { delegation, spec, plugin, request, schema: None, own: None });
         }
         if request.attachments > 0 && request.mode == StartMode::OneShot {
-            return Err(Failure::new(Kind::Usage, "Nothing was sent: this child takes text only."));
+            return Err(Failure::new(Kind::Usage, say!("text-only")));
         }
         let schema = request.output_schema.take().map(OutputSchema::new).transpose()?;
         if let Some(schema) = &schema {
@@ -134,7 +135,7 @@ impl Run {
         match schema.read(&repaired.text) {
             Ok(value) => Ok((repaired, Some(value))),
             Err(problem) => {
-                let message = format!("The answer does not match outputSchema after one repair: {problem}.");
+                let message = say!("schema-mismatch", problem);
                 let help = "Simplify the schema, or choose another model.";
                 Err(Failure::new(Kind::NoAnswer, message).help(help).partial(repaired.text))
             }

@@ -33,7 +33,7 @@ impl Inbox for FakeChild {
 
 impl FakeChild {
     fn replying(replies: &[(&'static str, &'static str)]) -> Self {
-        let plugin = PluginState::new(json!({ "agentProvider": "other", "agentModel": "m" }));
+        let plugin = PluginState::new(json!({ "agentProvider": "other", "agentModel": "m" }), Vec::new());
         plugin.set_host(HostSnapshot { model_providers: vec!["other".into()], ..HostSnapshot::default() });
         Self {
             plugin: plugin.into(),
@@ -74,11 +74,27 @@ async fn a_child_is_asked_on_the_route_of_the_settings() {
 async fn no_child_is_due_past_the_depth_limit_or_without_isolation() {
     let child = FakeChild::replying(&[]);
     let too_deep = StartRequest { depth: 3, max_depth: Some(2), ..StartRequest::default() };
-    assert!(child.prepare(too_deep).await.err().unwrap().message.contains("depth 3 exceeds maxDepth 2"));
+    assert!(
+        child
+            .prepare(too_deep)
+            .await
+            .err()
+            .unwrap()
+            .message
+            .to_string()
+            .contains("depth 3 exceeds maxDepth 2")
+    );
 
     child.plugin.set_host(HostSnapshot { lacks: vec!["tools.guard".into()], ..HostSnapshot::default() });
     assert!(
-        child.prepare(StartRequest::default()).await.err().unwrap().message.contains("lacks tools.guard")
+        child
+            .prepare(StartRequest::default())
+            .await
+            .err()
+            .unwrap()
+            .message
+            .to_string()
+            .contains("lacks tools.guard")
     );
 }
 
@@ -102,5 +118,8 @@ async fn structured_output_gets_one_repair() {
 
     let child = FakeChild::replying(&[("completed", "no"), ("completed", "never")]);
     let failure = child.run(wanting_a_number()).await.unwrap_err();
-    assert!(failure.message.contains("after one repair") && failure.partial == "never", "{failure}");
+    assert!(
+        failure.message.to_string().contains("after one repair") && failure.partial == "never",
+        "{failure}"
+    );
 }

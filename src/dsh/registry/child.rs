@@ -11,6 +11,7 @@ use crate::engine::spec::ChildSpec;
 use crate::engine::turn::Turn;
 use crate::failure::{Failure, Kind, Result};
 use crate::secrets::Filter;
+use crate::words::say;
 
 pub struct Child {
     parent: String,
@@ -118,7 +119,7 @@ impl Registry {
     /// DSH reports an error in the child. If that keeps it from logging the turn's end, this is all we learn.
     pub fn failed(&self, child: &str, error: &str) {
         if let Some(child) = self.0.lock().children.get_mut(child) {
-            let message = format!("DSH could not finish the child's turn: {}.", error.trim_end_matches('.'));
+            let message = say!("turn-unfinished", error = error.trim_end_matches('.'));
             child.obstacle = Some(Failure::new(Kind::Host, message));
         }
     }
@@ -140,7 +141,7 @@ impl Registry {
     pub fn child_idle(&self, id: &str, inbox: &[String]) {
         let mut state = self.0.lock();
         let Some(child) = state.children.get_mut(id) else { return };
-        let dropped = || Failure::new(Kind::Host, "DSH or one of its hooks dropped the message.");
+        let dropped = || Failure::new(Kind::Host, say!("message-dropped"));
         let cause = child.obstacle.take().unwrap_or_else(dropped);
         let goes_on: &[String] = if child.is_stuck { &[] } else { inbox };
         state.fail_all_but(id, goes_on, &cause);
@@ -229,7 +230,7 @@ impl State {
             preset: spec.preset_id().into(),
             route: spec.route.clone(),
             receipt: turn.receipt(),
-            failure: failure.map(|failure| failure.message.clone()),
+            failure: failure.map(|failure| failure.message.opening()),
         };
         self.record(id, record, failure);
         self.finish(turn.delegation, outcome);

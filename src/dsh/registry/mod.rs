@@ -30,6 +30,7 @@ use crate::engine::route::Route;
 use crate::engine::spec::ChildSpec;
 use crate::failure::{Failure, Kind, Result};
 use crate::fingerprint::random_id;
+use crate::words::{Words, say};
 
 const MAX_RECENT: usize = 10;
 
@@ -93,7 +94,7 @@ pub struct TurnRecord {
     pub preset: String,
     pub route: Route,
     pub receipt: Receipt,
-    pub failure: Option<String>,
+    pub failure: Option<Words>,
 }
 
 impl Registry {
@@ -212,17 +213,14 @@ impl Drop for Sending {
     }
 }
 
-pub fn cannot_isolate(reason: &str) -> Failure {
-    Failure::new(Kind::Host, format!("This DSH cannot isolate a child: {}.", reason.trim_end_matches('.'))).help(
-        "Update dsh-tabbit-brain. Until then, add `dsh-tabbit-brain mcp` to DSH as an MCP server, which needs no \
-         child: see docs/mcp.md.",
-    )
+pub fn cannot_isolate(reason: Words) -> Failure {
+    Failure::new(Kind::Host, say!("cannot-isolate", reason)).help(say!("update-or-use-mcp"))
 }
 
 pub fn not_isolated() -> Failure {
-    cannot_isolate("it did not tell the plugin of this one")
+    cannot_isolate(say!("not-isolated"))
 }
 
 pub fn unloaded() -> Failure {
-    Failure::new(Kind::Host, "DSH unloaded the plugin before the child had answered.").help("Call again.")
+    Failure::new(Kind::Host, say!("unloaded")).help("Call again.")
 }

@@ -122,7 +122,7 @@ mod tests {
             (json!({ "prompt": "p", "subagent_id": "x", "model": "m" }), "`subagent_id`"),
         ] {
             let refusal = parse(given).unwrap_err();
-            assert!(refusal.message.contains(name), "{refusal}");
+            assert!(refusal.message.to_string().contains(name), "{refusal}");
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::engine::conversation::Reply;
 use crate::engine::spec::ChildSpec;
 use crate::failure::Result;
 use crate::gateway::{Message, Role};
+use crate::words::say;
 
 pub struct Conversation {
     /// The route and persona that the child last had.
@@ -18,14 +19,12 @@ pub struct Conversation {
 impl Call {
     pub(super) async fn conversation(&self, child: &str) -> Result<Conversation> {
         if self.plugin.registry.is_busy(child) {
-            return Err(
-                usage("That child has not answered yet.").help("Call again when its answer has come.")
-            );
+            return Err(usage(say!("child-busy")).help("Call again when its answer has come."));
         }
         let advice = "Leave out `subagent_id`, and say in `prompt` what to do.";
         let log = self.parent.child_log(child).await.map_err(|failure| failure.help(advice))?;
         let Some(spec) = self.plugin.spec_of(child, stored(&log), self.caller.workspace.as_deref())? else {
-            return Err(usage("That subagent is another provider's.").help(advice));
+            return Err(usage(say!("child-foreign")).help(advice));
         };
         let mut messages = Vec::new();
         for exchange in exchanges(log).into_iter().filter(|exchange| exchange.reply != Reply::TooLarge) {
@@ -35,7 +34,7 @@ impl Call {
             }
         }
         if !messages.iter().any(|message| message.role == Role::Assistant) {
-            return Err(usage("That child gave no answer to apply.").help(advice));
+            return Err(usage(say!("child-unanswered")).help(advice));
         }
         Ok(Conversation { spec, messages })
     }

@@ -51,7 +51,7 @@ mod tests {
 
     #[test]
     fn guidance_schema_and_skill_entry_stay_within_3200_characters() {
-        let plugin = PluginState::new(Value::Null);
+        let plugin = PluginState::new(Value::Null, Vec::new());
         let preset_hints = vec!["x".repeat(32); 4];
         let row =
             ToolRow { provider: "tabbit".into(), background_mode: BackgroundMode::Continuable, preset_hints };

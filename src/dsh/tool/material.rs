@@ -8,6 +8,7 @@ use crate::engine::commands::{Commands, attach_kept_output, is_kept_output};
 use crate::engine::shell::Tools;
 use crate::failure::{Result, blocking};
 use crate::material::Material;
+use crate::words::say;
 
 const ADVICE_ON_DENIAL: &str = "Leave out `commands`, and attach the text with `files`.";
 
@@ -51,8 +52,7 @@ impl Call {
     }
 
     async fn skill(&self, name: &str, cancel: &CancellationToken) -> Result<String> {
-        let unknown =
-            || usage(format!("There is no skill \"{name}\".")).help("Name one from your list of skills.");
+        let unknown = || usage(say!("no-skill", name)).help("Name one from your list of skills.");
         self.parent.skill(name, cancel).await?.ok_or_else(unknown)
     }
 }

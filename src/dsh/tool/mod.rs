@@ -25,6 +25,7 @@ use crate::engine::answer::Answer;
 use crate::engine::commands::Commands;
 use crate::failure::{Failure, Kind, Result};
 use crate::material::{Material, Task};
+use crate::words::Words;
 
 pub const NAME: &str = "subagent_tabbit";
 
@@ -151,6 +152,6 @@ impl From<Done> for Outcome {
     }
 }
 
-fn usage(message: impl Into<String>) -> Failure {
+fn usage(message: impl Into<Words>) -> Failure {
     Failure::new(Kind::Usage, message)
 }

@@ -106,7 +106,7 @@ impl Call {
         if let Some(preset) = spec.preset.as_ref().filter(|_| self.in_background) {
             // DSH keeps a continuable child on its parent's preset, so a broken one would go unnoticed.
             let checked = self.parent.check_preset(preset).await;
-            checked.inspect_err(|failure| log_setup(preset, None, Some(&failure.message)))?;
+            checked.inspect_err(|failure| log_setup(preset, None, Some(&failure.message.to_string())))?;
         }
         Ok((spec, plan))
     }

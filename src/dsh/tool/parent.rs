@@ -10,6 +10,7 @@ use crate::engine::route::RouteOverride;
 use crate::engine::shell::ParentTools;
 use crate::failure::Result;
 use crate::material::Workspace;
+use crate::words::say;
 
 /// A cancelled method returns only when DSH has stopped what it began.
 #[async_trait]
@@ -82,8 +83,7 @@ pub enum JobStatus {
 
 impl Caller {
     pub fn open_workspace(&self) -> Result<Workspace> {
-        let unknown =
-            || usage("This agent has no workspace to find paths in.").help("Put the text in `prompt`.");
+        let unknown = || usage(say!("no-workspace")).help("Put the text in `prompt`.");
         Workspace::open(self.workspace.as_ref().ok_or_else(unknown)?.as_ref())
     }
 }

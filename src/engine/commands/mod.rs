@@ -10,6 +10,7 @@ use crate::material::{MAX_UNITS, Material, Workspace};
 use crate::secrets::Filter;
 use crate::store::{failed_calls, kept_outputs};
 use crate::text::{one_line, units};
+use crate::words::say;
 use transcript::{has_lost_its_start, transcript};
 
 /// An entry of `files` that names kept output: `output-1a2b3c4d5e6f`, with any range, tail or search after it.
@@ -65,8 +66,7 @@ impl Commands {
         for (command, output) in self.typed.iter().zip(&self.outputs) {
             let command = one_line(&material.secrets().mask(command), 60);
             if has_lost_its_start(output) {
-                let message =
-                    format!("Nothing was sent: {command} printed so much that only the end is left.");
+                let message = say!("output-too-large", command);
                 return Err(Failure::new(Kind::TooLarge, message));
             }
             material.attach_text(format!("Output of {command}"), output.clone())?;
@@ -84,22 +84,19 @@ impl Commands {
         let mark = || failed_calls().put(&self.call_id, "").is_ok();
         // A split's saved answers fit only the very same output, which a second run may not print.
         if splitting == Splitting::Asked && !failure.partial.is_empty() && mark() {
-            let help = format!("{} Repeated within ten minutes, it runs no command again.", failure.help);
-            return failure.help(help);
+            return failure.and_help("Repeated within ten minutes, it runs no command again.");
         }
         let is_splittable = !self.outputs.iter().any(|output| has_lost_its_start(output))
             && self.outputs.iter().map(|output| units(output)).sum::<usize>() < MAX_UNITS;
         let is_marked =
             splitting == Splitting::Possible && is_splittable && failure.kind == Kind::TooLarge && mark();
-        let repeat =
-            if is_marked { " Repeat this call now with split: true, and nothing runs again." } else { "" };
+        let repeat = is_marked.then_some("Repeat this call now with split: true, and nothing runs again.");
         let help = format!(
-            "{}{repeat} The output is kept: put {} in `files` in place of `commands`, with :-100 after it for the \
+            "The output is kept: put {} in `files` in place of `commands`, with :-100 after it for the \
              last lines or :grep:TEXT to search it.",
-            failure.help,
             names.join(", ")
         );
-        failure.help(help.trim_start())
+        failure.and_help(repeat).and_help(help)
     }
 
     fn name_of(&self, at: usize) -> String {
@@ -118,9 +115,7 @@ pub fn is_kept_output(entry: &str) -> bool {
 pub fn attach_kept_output(material: &mut Material, entry: &str) -> Result<()> {
     let (store, name) = (kept_outputs(), entry.trim().split(':').next().unwrap_or_default());
     if !store.names().iter().any(|kept| kept == name) {
-        return Err(
-            Failure::new(Kind::Usage, format!("{name} is no longer kept.")).help("Pass `commands` again.")
-        );
+        return Err(Failure::new(Kind::Usage, say!("output-expired", name)).help("Pass `commands` again."));
     }
     material.attach(&Workspace::open(&store.folder)?, &[entry.into()])
 }

@@ -9,6 +9,7 @@ use crate::engine::shell::output::{ends, head, tail};
 use crate::failure::{Failure, Kind};
 use crate::material::Attachment;
 use crate::text::{count, figure, one_line, quote, units};
+use crate::words::say;
 
 /// With its receipt, an account then stays within 1,500 characters.
 const MAX_ACCOUNT: usize = 1_350;
@@ -64,13 +65,14 @@ fn file_line(target: &Versions) -> String {
 }
 
 pub fn gave_up(rounds: usize) -> Failure {
-    Failure::new(Kind::NoAnswer, format!("Nothing landed after {}.", count(rounds, "round")))
+    Failure::new(Kind::NoAnswer, say!("gave-up", rounds))
         .help("Your files are untouched. Call again with more guidance in `prompt`, or finish it yourself.")
 }
 
 /// Adds what the rounds had come to when `failure` ended them.
 pub fn failed(failure: Failure, feedback: &Feedback, remarks: &str, receipt: &Receipt) -> Failure {
-    let mut message = failure.message.clone();
+    let opening = failure.message.to_string();
+    let mut message = opening.clone();
     let rejected = feedback.rejected.as_ref().map(|(_, fault)| {
         let lead = if feedback.failed.is_some() { "\n" } else { " " };
         format!("{lead}The last reply could not be used. {}", head(&fault.to_string(), 400))
@@ -91,10 +93,11 @@ pub fn failed(failure: Failure, feedback: &Feedback, remarks: &str, receipt: &Re
         count(receipt.requests, "request"),
         figure(receipt.total)
     );
+    let details = message[opening.len()..].trim_start_matches(' ');
     match receipt.requests {
         0 => failure,
-        _ if message.contains('\n') => Failure { message: format!("{message}\n{cost}"), ..failure },
-        _ => Failure { message, help: format!("{} {cost}", failure.help).trim_start().into(), ..failure },
+        _ if message.contains('\n') => failure.and(format!("{details}\n{cost}")),
+        _ => failure.and(details).and_help(cost),
     }
 }
 

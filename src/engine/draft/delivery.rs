@@ -13,6 +13,7 @@ use crate::engine::shell::{ParentTools, Shell, Tools};
 use crate::failure::{Failure, Kind, Result, blocking};
 use crate::material::Workspace;
 use crate::secrets::Filter;
+use crate::words::say;
 
 /// For [`Tools::new`].
 pub const ADVICE_ON_DENIAL: &str =
@@ -55,7 +56,7 @@ impl Delivery {
         parent: &dyn ParentTools,
     ) -> Result<Self> {
         if let Some(tool) = ["write", "read"].into_iter().find(|tool| !parent.has(tool)) {
-            let message = format!("A draft is written with your own tools, and you have no {tool} tool.");
+            let message = say!("no-tool", tool);
             return Err(Failure::new(Kind::Usage, message)
                 .help("Leave out `write_to`, and ask for the text instead."));
         }

@@ -4,6 +4,7 @@ use std::fs;
 
 use crate::failure::{Failure, Kind, Result};
 use crate::material::Place;
+use crate::words::say;
 
 #[derive(Clone)]
 pub struct TargetFile {
@@ -23,10 +24,7 @@ impl TargetFile {
             return Ok(());
         }
         let name = &self.place.name;
-        Err(Failure::new(
-            Kind::Usage,
-            format!("{name} changed while the draft was being written, so nothing landed."),
-        )
-        .help("Call again to draft from the new text."))
+        Err(Failure::new(Kind::Usage, say!("target-changed", name))
+            .help("Call again to draft from the new text."))
     }
 }

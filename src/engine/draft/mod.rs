@@ -44,6 +44,7 @@ use crate::failure::{Failure, Kind, Result};
 use crate::gateway::Message;
 use crate::material::{Task, Workspace};
 use crate::secrets::Filter;
+use crate::words::say;
 
 const MAX_ROUNDS: usize = 3;
 /// How often in one draft the child may ask to see more. That costs a request, but no round.
@@ -91,11 +92,7 @@ impl Draft {
         if read_only {
             let help =
                 "Ask the user to allow writing in the workspace, or leave out `write_to` to get the text.";
-            return Err(Failure::new(
-                Kind::Usage,
-                "This session is read-only, so a draft could not be written.",
-            )
-            .help(help));
+            return Err(Failure::new(Kind::Usage, say!("read-only")).help(help));
         }
         let targets = Target::open_all(&workspace, &write_to)?;
         let (secrets, needs) = (task.material.secrets().clone(), Needs::new(MAX_ASKS));
@@ -256,10 +253,7 @@ impl Draft {
             return failure;
         }
         match self.delivery.save(&texts, tools).await {
-            Ok(files) => {
-                let help = format!("{} The draft is saved as {files}", failure.help);
-                failure.help(help.trim_start()).partial("")
-            }
+            Ok(files) => failure.and_help(format!("The draft is saved as {files}")).partial(""),
             Err(_) => failure.partial(reply),
         }
     }

@@ -7,7 +7,8 @@ use super::{names, saved, style};
 use crate::failure::{Failure, Kind, Result};
 use crate::material::{self, Entry, Lines, Place, Unfit, Workspace};
 use crate::secrets::{Filter, UnknownPlaceholder};
-use crate::text::{count, figure};
+
+use crate::words::{Words, say};
 
 /// The largest target, in characters. Each round holds a few copies of it.
 const MAX_SIZE: usize = 20_000_000;
@@ -27,11 +28,13 @@ impl Target {
         let exists = |path: &str| workspace.locate(path).is_ok_and(|place| place.path.exists());
         let mut targets: Vec<Self> = Vec::new();
         for entry in write_to {
-            for typed in names::split(entry, &exists).ok_or_else(|| refusal(entry, "is not one path"))? {
+            for typed in
+                names::split(entry, &exists).ok_or_else(|| refusal(entry, say!("is-not-one-path")))?
+            {
                 let (path, range) = match Entry::parse(&typed, exists)? {
                     Entry::Path(path) => (path, None),
                     Entry::Range(path, lines) => (path, Some(lines)),
-                    _ => return Err(refusal(&typed, "is not a plain file name")),
+                    _ => return Err(refusal(&typed, say!("is-odd-name"))),
                 };
                 let place = workspace.locate(path)?;
                 let is_related = |other: &Self| {
@@ -39,7 +42,7 @@ impl Target {
                 };
                 let at = match targets.iter().position(is_related) {
                     Some(same) if targets[same].place.path == place.path => same,
-                    Some(_) => return Err(refusal(path, "and another target cannot both be files")),
+                    Some(_) => return Err(refusal(path, say!("is-nested-target"))),
                     None => {
                         targets.push(Self::open(workspace, place, path)?);
                         targets.len() - 1
@@ -49,34 +52,34 @@ impl Target {
             }
         }
         if targets.is_empty() {
-            return Err(refusal("`write_to`", "names no file"));
+            return Err(refusal("`write_to`", say!("names-no-file")));
         }
         Ok(targets)
     }
 
     fn open(workspace: &Workspace, place: Place, typed: &str) -> Result<Self> {
         if place.path.is_dir() || typed.ends_with(['/', '\\']) {
-            return Err(refusal(typed, "is a folder"));
+            return Err(refusal(typed, say!("is-folder")));
         }
         if place.is_credential() {
-            return Err(refusal(typed, "is a credential file, which a draft never reads or writes"));
+            return Err(refusal(typed, say!("is-credential-target")));
         }
         if place.path.starts_with(workspace.root().join(saved::FOLDER)) {
-            return Err(refusal(typed, "is where drafts are kept"));
+            return Err(refusal(typed, say!("is-drafts-folder")));
         }
         if place.path.exists() {
             return Self::read(place).map_err(|unfit| match unfit {
-                Unfit::TooLarge => refusal(typed, &format!("has more than {} characters", figure(MAX_SIZE))),
+                Unfit::TooLarge => refusal(typed, say!("is-too-long", max = MAX_SIZE)),
                 unfit => unfit.failure(typed),
             });
         }
         // Windows drops a final dot or space, which would turn `.env.` into `.env`.
         let is_odd = |part: &str| part.contains(['*', '?', ':']) || part.ends_with(['.', ' ']);
         if place.name.split('/').any(is_odd) || place.name.contains(char::is_control) {
-            return Err(refusal(typed, "is not a plain file name"));
+            return Err(refusal(typed, say!("is-odd-name")));
         }
         if !place.path.ancestors().find(|folder| folder.exists()).is_some_and(Path::is_dir) {
-            return Err(refusal(typed, "would be inside a file"));
+            return Err(refusal(typed, say!("is-inside-file")));
         }
         Ok(Self { place, bytes: None, text: String::new(), ranges: Vec::new() })
     }
@@ -94,13 +97,10 @@ impl Target {
     fn add_range(&mut self, lines: Lines, typed: &str) -> Result<()> {
         let length = self.text.lines().count();
         if self.bytes.is_none() {
-            return Err(refusal(typed, "is a range of a file that does not exist"));
+            return Err(refusal(typed, say!("is-range-of-nothing")));
         }
         if lines.first > length.max(1) {
-            return Err(refusal(
-                typed,
-                &format!("starts past the end of the file, which has {}", count(length, "line")),
-            ));
+            return Err(refusal(typed, say!("is-past-end", lines = length)));
         }
         self.ranges.push(lines);
         Ok(())
@@ -132,7 +132,7 @@ impl Target {
     }
 }
 
-fn refusal(typed: &str, cause: &str) -> Failure {
-    Failure::new(Kind::Usage, format!("{typed} {cause}."))
+fn refusal(typed: &str, cause: Words) -> Failure {
+    Failure::new(Kind::Usage, say!("bad-path", typed, cause))
         .help("Give `write_to` a list with one file's path in each entry, as in [\"src/a.rs\", \"src/b.rs:10-80\"].")
 }

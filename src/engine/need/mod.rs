@@ -11,6 +11,7 @@ use super::answer::{Answer, ModelClient, Receipt};
 use crate::failure::{Failure, Kind, Result, blocking, until_cancelled};
 use crate::material::{Library, Supply, View};
 use crate::text::{count, one_line};
+use crate::words::say;
 
 /// How much of what a child wrote beside its `need` blocks is passed on to the next.
 const MAX_NOTES: usize = 800;
@@ -153,12 +154,7 @@ pub fn remarks(reply: &str) -> String {
 }
 
 fn still_asking(need: &Need, served: usize) -> Failure {
-    let message = format!(
-        "The child gave no answer. After being shown more {}, it still asked for: {}.",
-        count(served, "time"),
-        one_line(&need.entries.join(", "), MAX_ENTRIES_NAMED)
-    );
-    Failure::new(Kind::NoAnswer, message)
-        .help("Call again with those in `files`, or with a narrower `prompt`.")
-        .partial(&need.remarks)
+    let message =
+        say!("still-asking", served, entries = one_line(&need.entries.join(", "), MAX_ENTRIES_NAMED));
+    Failure::new(Kind::NoAnswer, message).help(say!("attach-what-it-asked")).partial(&need.remarks)
 }

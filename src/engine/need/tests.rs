@@ -75,7 +75,7 @@ fn a_broad_search_does_not_push_out_what_was_read_before() {
 #[test]
 fn a_child_that_only_asks_fails_with_what_it_wanted() {
     let (outcome, sent) = converse(&[need("grep:elusive")], 6_000);
-    assert!(outcome.unwrap_err().message.ends_with("it still asked for: grep:elusive."));
+    assert!(outcome.unwrap_err().message.to_string().ends_with("it still asked for: grep:elusive."));
     assert_eq!(sent.len(), 4);
     assert!(sent[3].contains("You cannot ask for more"));
 }

@@ -10,6 +10,7 @@ use super::command::ToolValue;
 use super::{CommandResult, Shell};
 use crate::engine::progress::Progress;
 use crate::failure::{Failure, Kind, Result};
+use crate::words::say;
 
 /// The longest that DSH allows by default. Unasked, it allows a minute or two.
 const TIMEOUT_MS: u32 = 600_000;
@@ -48,10 +49,7 @@ impl<'a> Tools<'a> {
     }
 
     pub fn shell(&self) -> Result<Shell> {
-        Shell::of(self.parent).ok_or_else(|| {
-            Failure::new(Kind::Usage, "You have no bash or pwsh tool that reports exit codes.")
-                .help(self.advice)
-        })
+        Shell::of(self.parent).ok_or_else(|| Failure::new(Kind::Usage, say!("no-shell")).help(self.advice))
     }
 
     /// DSH lets `write` replace only the version of a file that `read` saw last, its absence included.
@@ -99,14 +97,14 @@ impl<'a> Tools<'a> {
 
     /// DSH words its refusals for a model that called the tool itself, and this one did not.
     fn refusal(&self, tool: &str, said: &Failure) -> Failure {
-        if said.message.contains("outside an open turn") {
-            let message =
-                format!("Your {tool} tool needs the user's approval, and DSH cannot ask between turns.");
+        let said = said.message.to_string();
+        if said.contains("outside an open turn") {
+            let message = say!("tool-needs-approval", tool);
             return Failure::new(Kind::Host, message).help("Call again with run_in_background: false.");
         }
-        let lines = said.message.lines().filter(|line| !line.starts_with("[sandbox: escalation"));
+        let lines = said.lines().filter(|line| !line.starts_with("[sandbox: escalation"));
         let words = lines.collect::<Vec<_>>().join(" ");
-        Failure::new(Kind::Host, format!("Your {tool} tool refused: {}.", words.trim_end_matches('.')))
+        Failure::new(Kind::Host, say!("tool-refused", tool, words = words.trim_end_matches('.')))
             .help(self.advice)
     }
 }

@@ -21,7 +21,8 @@ use crate::engine::meter::Meter;
 use crate::engine::progress::Progress;
 use crate::failure::{Failure, Kind, Result};
 use crate::material::{Attachment, Task};
-use crate::text::{count, figure, units};
+use crate::text::{count, units};
+use crate::words::say;
 
 /// The label of the only request, when nothing needs splitting.
 pub const WHOLE: &str = "the whole task";
@@ -110,13 +111,9 @@ impl Split {
     }
 
     fn not_shrinking(&self, size: usize, findings: &[Attachment]) -> Failure {
-        let message = format!(
-            "All {} were read, but merging no longer shortens the answers, which come to {} characters.",
-            count(self.parts.len(), "part"),
-            figure(size)
-        );
+        let message = say!("merge-not-shrinking", parts = self.parts.len(), size);
         Failure::new(Kind::NoAnswer, message)
-            .help("Ask for a shorter answer in `prompt`, or name less in `files`.")
+            .help(say!("ask-for-less"))
             .partial(findings::for_caller(findings))
     }
 }

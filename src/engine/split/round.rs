@@ -12,6 +12,7 @@ use crate::engine::progress::{Progress, Step};
 use crate::failure::{Failure, Kind, Result};
 use crate::material::Attachment;
 use crate::text::count;
+use crate::words::say;
 
 /// Before each further try of a request that failed for a passing reason.
 const PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
@@ -61,7 +62,7 @@ impl Round<'_> {
                     let is_hopeless =
                         !may_be_the_parts_own(failure.kind) || failures.len() + 1 == MAX_FAILURES;
                     has_given_up.fetch_or(is_hopeless, Ordering::Relaxed);
-                    failures.push(failure.within(format!("The request for {}", parts[at].label)));
+                    failures.push(failure.within(say!("request-for", part = &parts[at].label)));
                 }
             }
         }
@@ -99,17 +100,10 @@ impl Round<'_> {
     }
 
     fn explain(&self, failure: Failure, state: &str, found: &[Attachment]) -> Failure {
-        let resume = if self.saved.has_any() {
-            " The same call, within a day, sends only what is missing."
-        } else {
-            ""
-        };
-        Failure {
-            message: format!("{} {state}", failure.message),
-            help: format!("{}{resume}", failure.help).trim_start().into(),
-            partial: if found.is_empty() { failure.partial } else { findings::for_caller(found) },
-            ..failure
-        }
+        let resume =
+            self.saved.has_any().then_some("The same call, within a day, sends only what is missing.");
+        let failure = failure.and(state).and_help(resume);
+        if found.is_empty() { failure } else { failure.partial(findings::for_caller(found)) }
     }
 }
 

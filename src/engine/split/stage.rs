@@ -6,6 +6,7 @@ use crate::engine::budget::Budget;
 use crate::failure::{Failure, Kind, Result};
 use crate::material::Attachment;
 use crate::text::{figure, units};
+use crate::words::say;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
@@ -22,8 +23,8 @@ impl Stage {
     ) -> Result<Vec<Part>> {
         let room = room_beside(prompt, budget)?;
         let groups = pack::pack(texts, room).map_err(|text| {
-            Failure::new(Kind::TooLarge, format!("A part has no room for text under the name {}.", text.name))
-                .help("Shorten `prompt`, or raise inputLimitChars.")
+            Failure::new(Kind::TooLarge, say!("no-room-in-part", name = &text.name))
+                .help(say!("shorten-prompt"))
         })?;
         let parts = groups.iter().zip(1..).map(|(group, number)| {
             let opening = format!("{prompt}\n\n{}", self.instruction(number, groups.len(), room));
@@ -73,13 +74,7 @@ fn room_beside(prompt: &str, budget: Budget) -> Result<usize> {
     if room > budget.room() / 4 {
         return Ok(room);
     }
-    let message = format!(
-        "Nothing was sent: a split repeats the prompt in every part, and its {} characters leave too little \
-         of the limit of {} for material.",
-        figure(units(prompt)),
-        figure(budget.limit().unwrap_or_default())
-    );
-    Err(Failure::new(Kind::TooLarge, message).help(
-        "Keep only the instructions in `prompt` and name the material in `files`, or raise inputLimitChars.",
-    ))
+    let message =
+        say!("prompt-crowds-parts", size = units(prompt), limit = budget.limit().unwrap_or_default());
+    Err(Failure::new(Kind::TooLarge, message).help(say!("move-material-to-files")))
 }

@@ -116,7 +116,10 @@ async fn a_failed_split_keeps_its_findings_and_the_same_call_sends_only_what_is_
         });
         let failed =
             split(1_000, 2_000, &folder).run(&first, &Progress::default(), &cancel).await.unwrap_err();
-        assert!(failed.message.contains(gap) && failed.partial.contains("Found in part 6."), "{failed}");
+        assert!(
+            failed.message.to_string().contains(gap) && failed.partial.contains("Found in part 6."),
+            "{failed}"
+        );
 
         let second = scripted(|label| Some(reply(label)));
         let answer = split(1_000, 2_000, &folder).run(&second, &Progress::default(), &cancel).await.unwrap();
@@ -191,7 +194,7 @@ async fn cancelling_stops_every_part() {
 async fn answers_that_never_shrink_end_in_a_failure() {
     let model = scripted(|_| Some(Ok("word ".repeat(500))));
     let failed = answer(300, 2_000, &model).await.unwrap_err();
-    assert!(failed.message.contains("merging no longer shortens"), "{failed}");
+    assert!(failed.message.to_string().contains("merging no longer shortens"), "{failed}");
 }
 
 #[test]
@@ -199,7 +202,10 @@ fn a_prompt_that_fills_the_limit_is_refused() {
     for mut task in [lines(10), Task { prompt: String::new(), material: Material::default() }] {
         task.prompt = "x".repeat(30_000);
         let refusal = plan(&task, budget(19_000)).unwrap_err();
-        assert!(refusal.message.contains("30,000") && refusal.help.contains("`files`"), "{refusal}");
+        assert!(
+            refusal.message.to_string().contains("30,000") && refusal.help.to_string().contains("`files`"),
+            "{refusal}"
+        );
     }
 }
 

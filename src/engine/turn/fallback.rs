@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use crate::address::Address;
 use crate::failure::{Failure, Kind};
 use crate::settings::Settings;
+use crate::words::say;
 
 const REMEMBERED_FOR: Duration = Duration::from_mins(10);
 
@@ -89,7 +90,7 @@ impl Candidates {
         if failure.kind == Kind::TooLarge {
             failure.kind = Kind::NoAnswer;
         }
-        failure.within(format!("After {passed_over}, {}", self.current()))
+        failure.within(say!("after-fallback", passed_over, model = self.current()))
     }
 
     fn place(&self) -> usize {

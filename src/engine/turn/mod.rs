@@ -126,9 +126,7 @@ impl Turn {
         cut: Failure,
         on_delta: &mut OnDelta<'_>,
     ) -> Result<String> {
-        let unfinished = |why: &str, text: String| {
-            Failure { message: format!("{} {why}", cut.message), ..cut.clone() }.partial(text)
-        };
+        let unfinished = |why: &str, text: String| cut.clone().and(why).partial(text);
         for round in 1..=MAX_CONTINUATIONS {
             let Some(request) = self.continuation(model, messages, &text) else {
                 return Err(unfinished("The input limit leaves no room to have it continued.", text));

@@ -22,6 +22,7 @@ use crate::address::Address;
 use crate::failure::{Failure, Kind, Result};
 use crate::fingerprint::fingerprint;
 use crate::settings::Settings;
+use crate::words::{Words, say};
 
 const POLL: Duration = Duration::from_millis(5);
 /// How often to look whether another caller's launch still lives. Listing processes is not free.
@@ -114,8 +115,8 @@ impl<'a> Launcher<'a> {
                 return Err(self.exited(&exit).await);
             }
             if self.journal().is_forgotten() {
-                let message = format!("The gateway for {} was stopped before it answered.", self.address());
-                return Err(Failure::new(Kind::Unreachable, message).help("Try again to start it afresh."));
+                let message = say!("launch-stopped", url = self.address().to_string());
+                return Err(Failure::new(Kind::Unreachable, message).help(say!("launch-again")));
             }
             if Instant::now() >= until {
                 return Ok(false);
@@ -196,45 +197,32 @@ impl<'a> Launcher<'a> {
     async fn exited(&self, exit: &Exit) -> Failure {
         log::drained(&self.journal()).await;
         tracing::warn!(address = %self.address(), status = exit.status, "start command failed");
-        let message = format!(
-            "The start command for {} ended with {}.{}",
-            self.address(),
-            exit.status,
-            self.last_output()
-        );
-        Failure::new(Kind::Unreachable, message).help("Correct gatewayStartCommand or gatewayStartCwd.")
+        let message = say!("launch-exited", url = self.address().to_string(), status = &exit.status);
+        Failure::new(Kind::Unreachable, message).and(self.last_output()).help(say!("correct-start-command"))
     }
 
     async fn timed_out(&self) -> Failure {
-        let (address, ms) = (self.address(), self.settings.gateway_start_timeout.as_millis());
-        tracing::warn!(%address, ms, "start timed out");
-        let running = self.launched_pid().await.map(|pid| {
-            format!(" It is still running as process {pid}; `dsh-tabbit-brain gateway stop` ends it.")
-        });
-        let message = format!(
-            "The gateway was launched but did not answer at {address} within {ms} ms.{}{}",
-            running.unwrap_or_default(),
-            self.last_output()
-        );
-        Failure::new(Kind::Unreachable, message).help(
-            "Check that gatewayStartCommand serves the port in gatewayUrl, or raise gatewayStartTimeoutMs.",
-        )
+        let (address, timeout) = (self.address(), self.settings.gateway_start_timeout);
+        tracing::warn!(%address, ms = timeout.as_millis(), "start timed out");
+        let running =
+            self.launched_pid().await.map(|pid| say!("launch-still-running", pid = pid.to_string()));
+        Failure::new(Kind::Unreachable, say!("launch-timed-out", url = address.to_string(), ms = timeout))
+            .and(running)
+            .and(self.last_output())
+            .help(say!("check-start-port"))
     }
 
-    fn last_output(&self) -> String {
+    fn last_output(&self) -> Words {
         let log = self.journal().log();
         match log::tail(&log, |text| self.endpoint.key.redact(text)) {
-            Some(tail) => format!(" The end of its output, from {}:\n{tail}\n", log.display()),
-            None => " It printed nothing.".into(),
+            Some(tail) => say!("launch-output", log = log.as_path(), tail = tail + "\n"),
+            None => say!("launch-printed-nothing"),
         }
     }
 
     fn unwritable(&self, error: &io::Error) -> Failure {
-        let message = format!(
-            "The gateway was not launched: {} cannot be written ({error}).",
-            self.journal().folder().display()
-        );
-        Failure::new(Kind::Host, message)
-            .help("Set DSH_TABBIT_BRAIN_STATE to a folder that you can write to.")
+        let folder = self.journal().folder().display().to_string();
+        Failure::new(Kind::Host, say!("launch-unwritable", folder, error = error.to_string()))
+            .help(say!("set-state-folder"))
     }
 }

@@ -11,6 +11,7 @@ use super::{Launcher, environment, log};
 use crate::failure::{Failure, Kind, Result};
 use crate::gateway::os;
 use crate::paths;
+use crate::words::say;
 
 impl Launcher<'_> {
     /// Never awaits, so a cancelled caller cannot leave a launch half recorded.
@@ -19,11 +20,8 @@ impl Launcher<'_> {
         let (journal, recipe) = (self.journal(), self.recipe());
         journal.begin(&recipe, survivors).map_err(|error| self.unwritable(&error))?;
         let (shell, keeper) = self.run(&folder, &journal).map_err(|error| {
-            Failure::new(
-                Kind::Host,
-                format!("The start command could not be run in {}: {error}.", folder.display()),
-            )
-            .help("Check gatewayStartCwd, and that `node` is on the PATH.")
+            let message = say!("launch-failed", folder = folder.as_path(), error = error.to_string());
+            Failure::new(Kind::Host, message).help(say!("correct-start-command"))
         })?;
         tracing::info!(address = %self.address(), pid = shell.id(), command = recipe, "gateway launched");
         let recorded = journal.record(&Event::Shell(shell.id()));
@@ -38,9 +36,13 @@ impl Launcher<'_> {
         if folder.is_dir() {
             return Ok(folder);
         }
-        let flaw = if folder.exists() { "is a file" } else { "does not exist" };
-        let message = format!("The gateway cannot be launched: its folder {} {flaw}.", folder.display());
-        Err(Failure::new(Kind::Settings, message).help("Correct gatewayStartCwd."))
+        let folder = folder.as_path();
+        let message = if folder.exists() {
+            say!("start-folder-is-file", folder)
+        } else {
+            say!("start-folder-missing", folder)
+        };
+        Err(Failure::new(Kind::Settings, message).help(say!("correct-setting", name = "gatewayStartCwd")))
     }
 
     fn run(&self, folder: &Path, journal: &Journal) -> io::Result<(Child, Child)> {

@@ -237,7 +237,10 @@ fn a_million_characters_fit_and_one_more_does_not() {
     let mut full = project.attach(&["full"]).unwrap();
     assert_eq!(full.attach_text("stdin".into(), "x".into()).unwrap_err().kind, Kind::TooLarge);
     let refusal = project.attach(&["full", "."]).err().unwrap();
-    assert!(refusal.message.starts_with("one takes the material past 1,000,000 characters"), "{refusal}");
+    assert!(
+        refusal.message.to_string().starts_with("one takes the material past 1,000,000 characters"),
+        "{refusal}"
+    );
 }
 
 #[test]

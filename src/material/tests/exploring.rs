@@ -101,6 +101,6 @@ fn a_scope_with_nothing_to_read_is_refused() {
         ("..", "is outside the workspace"),
     ] {
         let refusal = project.explore(&[entry], "Why?").err().unwrap();
-        assert!(refusal.message.contains(words), "{refusal}");
+        assert!(refusal.message.to_string().contains(words), "{refusal}");
     }
 }

@@ -63,6 +63,6 @@ impl Project {
     #[track_caller]
     pub fn refuses(&self, pattern: &str, words: &str) {
         let refusal = self.attach(&[pattern]).err().unwrap_or_else(|| panic!("{pattern} was attached"));
-        assert!(refusal.summary().contains(words), "{pattern}: {refusal}");
+        assert!(refusal.summary().to_string().contains(words), "{pattern}: {refusal}");
     }
 }

@@ -21,6 +21,7 @@ use crate::failure::{Failure, Kind, Result, blocking};
 use crate::material::{Attachment, Workspace};
 use crate::secrets::Filter;
 use crate::text::one_line;
+use crate::words::say;
 
 /// How much the parent is shown of a check that cannot run.
 const OUTPUT_FOR_PARENT: usize = 600;
@@ -85,13 +86,11 @@ impl Checks {
         secrets: Filter,
     ) -> Result<Self> {
         if commands.iter().any(|command| command.trim().is_empty()) {
-            return Err(Failure::new(Kind::Usage, "An entry of `checks` is empty.")
-                .help("Give a command, or remove it."));
+            return Err(Failure::new(Kind::Usage, say!("empty-check")).help("Give a command, or remove it."));
         }
         let root = workspace.root();
         let no_repository = || {
-            let message =
-                format!("`checks` needs a git repository, and {} is not part of one.", root.display());
+            let message = say!("checks-need-git", root);
             Failure::new(Kind::Usage, message)
                 .help("Run git init there, or leave out `checks` to write the files unchecked.")
         };
@@ -225,20 +224,19 @@ fn readable(result: &CommandResult, runner: &Runner, mask: impl Fn(&str) -> Cow<
 }
 
 fn cannot_run(round: &FailedRound) -> Failure {
-    let mut message =
-        format!("Nothing landed, because the checks cannot run whatever the draft holds. {}", round.cause);
+    let mut message = round.cause.clone();
     let output = ends(round.output.each_ref().map(String::as_str), OUTPUT_FOR_PARENT);
     if !output.is_empty() {
         message += &Attachment::whole("Output", output).framed()[1..];
     }
     message += &round.left_out_line();
-    Failure::new(Kind::Usage, message + "\nYour files are untouched.")
+    Failure::new(Kind::Usage, say!("checks-cannot-run"))
+        .and(message + "\nYour files are untouched.")
         .help("Correct that check and call again.")
 }
 
 fn all_blind() -> Failure {
-    let message = "Nothing landed, because the checks prove nothing: they pass even when the files to write are \
-                   deliberately broken. Your files are untouched.";
+    let message = say!("checks-blind");
     Failure::new(Kind::Usage, message).help(
         "Checks run in a copy of the workspace: give one that reads these files by relative paths, with no cd to the \
          workspace, or leave out `checks`.",

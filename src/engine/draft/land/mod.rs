@@ -14,6 +14,7 @@ use super::folders;
 use crate::engine::shell::{Shell, Tools, output};
 use crate::failure::{Failure, Kind, Result};
 use crate::material::Workspace;
+use crate::words::say;
 
 /// Returns the line that says how to undo it, if anything changed.
 pub async fn land(
@@ -40,8 +41,9 @@ pub async fn land(
     if let Err(failure) = written {
         // A write that failed or was cancelled may have happened all the same.
         if let Err(error) = journal.revert() {
-            let message = format!("{} Taking back the earlier writes failed too: {error}.", failure.message);
-            return Err(Failure::new(Kind::Host, message).help(journal.undo_line(tools.shell().ok())));
+            let stuck = Failure::new(Kind::Host, failure.message)
+                .and(format!("Taking back the earlier writes failed too: {error}."));
+            return Err(stuck.help(journal.undo_line(tools.shell().ok())));
         }
         lock.end();
         return Err(failure);
@@ -59,7 +61,7 @@ pub fn needs_shell(file: &TargetFile) -> bool {
 async fn write(workspace: &Workspace, file: &TargetFile, text: &[u8], tools: &Tools<'_>) -> Result<()> {
     let path = &file.place.path;
     let naming_it = |failure: Failure| match failure.kind {
-        Kind::Host => failure.within(format!("Writing {}", file.place.name)),
+        Kind::Host => failure.within(say!("writing", name = &file.place.name)),
         _ => failure,
     };
     match str::from_utf8(text) {

@@ -37,7 +37,8 @@ async fn a_draft_that_never_passes_is_saved_and_the_workspace_is_untouched() {
     let (parent, child) = (project(), Child::saying(["one", "two", "three"].map(block)));
     let failure = parent.draft(&["a"], &["seq 50000; false", "touch never"], &child).await.unwrap_err();
     assert!(
-        failure.message.contains("after 3 rounds") && failure.message.contains("49999\n50000"),
+        failure.message.to_string().contains("after 3 rounds")
+            && failure.message.to_string().contains("49999\n50000"),
         "{failure}"
     );
     assert!(
@@ -56,7 +57,7 @@ async fn secrets_in_the_output_reach_neither_child_nor_parent() {
     );
     let check = ". ./.env; echo $MODE $DB_PASS; echo $HOOK; env | grep DEPLOY_; false";
     let failure = parent.draft(&["a"], &[check], &child).await.unwrap_err();
-    for text in [&child.asked.lock()[1], &failure.message] {
+    for text in [&child.asked.lock()[1], &failure.message.to_string()] {
         assert!(text.contains("production") && text.contains("DEPLOY_TOKEN=[masked"), "{text}");
         assert!(["sesame", "T0K3N", "only-in"].iter().all(|secret| !text.contains(secret)), "{text}");
     }
@@ -73,7 +74,7 @@ async fn an_edit_made_during_the_checks_wins() {
         )
         .await
         .unwrap_err();
-    assert!(failure.message.starts_with("a changed"), "{failure}");
+    assert!(failure.message.to_string().starts_with("a changed"), "{failure}");
     assert_eq!([parent.get("a"), parent.saved(&failure)], ["theirs\n", "good\n"]);
 }
 
@@ -90,7 +91,7 @@ async fn what_lands_is_what_the_checks_last_saw() {
         ("sed s/x/y/ a > a", "The checks rewrote a, and their version"),
     ] {
         let failure = parent.draft(&["a"], &["grep -q bad a", check], &child).await.unwrap_err();
-        assert!(failure.message.contains(cause), "{failure}");
+        assert!(failure.message.to_string().contains(cause), "{failure}");
     }
     assert_eq!(parent.get("a"), "formatted\n");
 }
@@ -115,7 +116,7 @@ async fn a_check_that_times_out_fails_and_is_stopped() {
             (tool == "job_kill" || is_check(arguments, "slow")).then(|| Ok(result.clone()))
         });
         let failure = parent.draft(&["a"], &["slow"], &Child::saying([block("good")])).await.unwrap_err();
-        assert!(failure.message.contains("A check timed out: slow"), "{failure}");
+        assert!(failure.message.to_string().contains("A check timed out: slow"), "{failure}");
         assert_eq!(fs::read_to_string(parent.path("killed")).ok(), promoted.then(|| "bash-7".into()));
     }
 }
@@ -128,7 +129,7 @@ async fn a_denied_check_is_not_blamed_on_the_child() {
     });
     let failure = parent.draft(&["a"], &[GOOD], &child).await.unwrap_err();
     assert_eq!(
-        (failure.message.lines().next().unwrap(), child.asked.lock().len()),
+        (failure.message.to_string().lines().next().unwrap(), child.asked.lock().len()),
         ("Your bash tool refused: Rejected.", 1)
     );
     assert_eq!(parent.get("a"), "original\n");

@@ -42,7 +42,10 @@ fn packages_past_the_limit_are_refused() {
     parent.put("node_modules/dep/index", "");
     File::create(parent.path("node_modules/dep/weights")).unwrap().set_len(17 << 30).unwrap();
     let refusal = parent.prepare(&["a"], &["cat a"]).err().unwrap();
-    assert!(refusal.message.contains("1,000,000 files or 16 GB of installed packages"), "{refusal}");
+    assert!(
+        refusal.message.to_string().contains("1,000,000 files or 16 GB of installed packages"),
+        "{refusal}"
+    );
 }
 
 /// A real virtual environment with the project's `python` folder installed as editable, and a launcher.

@@ -201,7 +201,7 @@ async fn generated_files_are_copied_and_build_output_stays_in_the_copy() {
 
     let failure = parent.draft(&["a"], &["cat data"], &Child::saying([block("x")])).await.unwrap_err();
     assert!(
-        failure.message.contains("ran without these large ignored or unreadable paths: data."),
+        failure.message.to_string().contains("ran without these large ignored or unreadable paths: data."),
         "{failure}"
     );
 }
@@ -210,7 +210,7 @@ async fn generated_files_are_copied_and_build_output_stays_in_the_copy() {
 fn a_link_in_place_of_the_drafts_folder_is_refused() {
     let parent = Parent::committed(&[("precious/a", "")]);
     symlink("precious", parent.path(".tabbit-drafts")).unwrap();
-    assert!(parent.prepare(&["a"], &[]).err().unwrap().message.contains("not a plain folder"));
+    assert!(parent.prepare(&["a"], &[]).err().unwrap().message.to_string().contains("not a plain folder"));
 }
 
 #[tokio::test]

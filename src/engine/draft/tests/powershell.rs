@@ -46,6 +46,6 @@ async fn checks_that_are_blind_or_cannot_run_end_the_draft() {
     ] {
         let child = Child::saying([block("'good'")]);
         let failure = project(false).draft(&["a.js"], &[check], &child).await.unwrap_err();
-        assert!(failure.message.contains(words) && child.asked.lock().len() == 1, "{failure}");
+        assert!(failure.message.to_string().contains(words) && child.asked.lock().len() == 1, "{failure}");
     }
 }

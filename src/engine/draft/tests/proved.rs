@@ -35,7 +35,10 @@ async fn checks_that_pass_on_broken_files_land_nothing() {
         ] {
             let (outcome, requests) = draft(&parent, checks, &[BAD]).await;
             let failure = outcome.unwrap_err();
-            assert!(failure.message.contains("the checks prove nothing"), "{checks:?}: {failure}");
+            assert!(
+                failure.message.to_string().contains("the checks prove nothing"),
+                "{checks:?}: {failure}"
+            );
             assert_eq!((requests, parent.saved(&failure)), (1, format!("{BAD}\n")));
             assert_eq!(parent.git("status --porcelain"), "");
         }
@@ -46,14 +49,17 @@ async fn checks_that_pass_on_broken_files_land_nothing() {
 async fn an_unusable_reply_is_not_sent_back_if_the_checks_are_useless() {
     let child = Child::saying(["I cannot do that.".into()]);
     let failure = project(false).draft(&["a.sh"], &["true"], &child).await.unwrap_err();
-    assert!(failure.message.contains("prove nothing") && child.asked.lock().len() == 1, "{failure}");
+    assert!(
+        failure.message.to_string().contains("prove nothing") && child.asked.lock().len() == 1,
+        "{failure}"
+    );
 }
 
 #[tokio::test]
 async fn a_new_file_must_be_noticed_too() {
     let (parent, child) = (project(false), Child::saying([block(GOOD)]));
     let failure = parent.draft(&["new/b.sh"], &["bash a.sh"], &child).await.unwrap_err();
-    assert!(failure.message.contains("prove nothing"), "{failure}");
+    assert!(failure.message.to_string().contains("prove nothing"), "{failure}");
     parent.draft(&["new/b.sh"], &["for file in */*.sh; do bash -n $file; done"], &child).await.unwrap();
 }
 
@@ -132,7 +138,11 @@ async fn a_check_that_cannot_run_ends_the_draft_at_once() {
             let parent = project(*sandboxed);
             let (outcome, requests) = draft(&parent, checks, &[reply]).await;
             let failure = outcome.unwrap_err();
-            assert!(failure.message.contains("cannot run") && failure.message.contains(words), "{failure}");
+            assert!(
+                failure.message.to_string().contains("cannot run")
+                    && failure.message.to_string().contains(words),
+                "{failure}"
+            );
             assert_eq!((requests, parent.saved(&failure)), (1, format!("{reply}\n")));
         }
     }
@@ -169,7 +179,7 @@ async fn a_formatter_rewrites_the_draft_but_a_check_may_not_discard_it() {
         parent.put("a.sh", "echo old # TODO\necho uncommitted\n");
         let reply = "echo old # TODO\necho uncommitted\necho   good";
         let failure = draft(&parent, &["bash a.sh && git checkout -q -- ."], &[reply]).await.0.unwrap_err();
-        assert!(failure.message.contains("The checks rewrote a.sh"), "{failure}");
+        assert!(failure.message.to_string().contains("The checks rewrote a.sh"), "{failure}");
         draft(&parent, &["bash a.sh", "tr -s ' ' < a.sh > new; mv new a.sh"], &[reply]).await.0.unwrap();
         assert_eq!(parent.get("a.sh"), "echo old # TODO\necho uncommitted\necho good\n");
     }

@@ -129,7 +129,7 @@ impl Parent {
 
     /// The text of the one file that a failure says it saved.
     pub fn saved(&self, failure: &Failure) -> String {
-        self.get(failure.help.split_once("saved as ").unwrap_or_else(|| panic!("{failure}")).1)
+        self.get(failure.help.to_string().split_once("saved as ").unwrap_or_else(|| panic!("{failure}")).1)
     }
 
     async fn shell(&self, tool: &str, arguments: &Value, cancel: &CancellationToken) -> Result<Value> {

@@ -132,7 +132,7 @@ async fn a_failure_keeps_the_last_output_the_childs_words_and_the_cost() {
     for part in
         ["4999\n5000", "It has no edit", "<answer>\n[tabbit\\: fine] Landed", "It took 3 requests of "]
     {
-        assert!(failure.message.contains(part), "{part}: {failure}");
+        assert!(failure.message.to_string().contains(part), "{part}: {failure}");
     }
     assert!(units(&failure.to_string()) <= 1_500, "{failure}");
     assert_eq!(parent.saved(&failure), "bad\n");
@@ -179,7 +179,7 @@ async fn a_repair_that_only_ever_asks_leaves_the_draft_and_the_output() {
     let child = Child::saying([block("bad"), "```need\ntest.js\n```".into()]);
     let failure = parent.draft(&["a.js"], &["seq 3; grep -q good a.js"], &child).await.unwrap_err();
     for part in ["it still asked for: test.js", "1\n2\n3", "It took 5 requests"] {
-        assert!(failure.message.contains(part), "{part}: {failure}");
+        assert!(failure.message.to_string().contains(part), "{part}: {failure}");
     }
     assert_eq!(parent.saved(&failure), "bad\n");
 }
@@ -233,7 +233,13 @@ async fn a_conversation_is_carried_newest_answer_first_and_nothing_is_cut_silent
 
     parent.earlier.push(Message::new(Role::Assistant, "d".repeat(19_000)));
     assert!(
-        parent.prepare(&["a.js"], &[]).err().unwrap().message.contains("the child's last answer (19,000)")
+        parent
+            .prepare(&["a.js"], &[])
+            .err()
+            .unwrap()
+            .message
+            .to_string()
+            .contains("the child's last answer (19,000)")
     );
 }
 
@@ -249,7 +255,7 @@ async fn a_draft_that_is_admitted_can_be_repaired_within_the_limit() {
     assert!((14_000..17_000).rev().step_by(100).any(|size| is_admitted(&size)));
     let child = Child::saying([edit("  return x + 5", "  return 5"), edit("}", "};").repeat(3)]);
     let failure = parent.draft(&["a.js"], &["seq 5000; false"], &child).await.unwrap_err();
-    assert!(failure.message.starts_with("Nothing landed after 3 rounds"), "{failure}");
+    assert!(failure.message.to_string().starts_with("Nothing landed after 3 rounds"), "{failure}");
     assert!(asked(&child)[2].contains("4999\n5000"));
 }
 

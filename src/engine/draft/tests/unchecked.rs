@@ -37,7 +37,7 @@ fn what_cannot_work_is_refused_before_the_model_is_asked() {
     let mut parent = Parent::with(&[("src/a", "a"), ("binary", "\0"), ("large", &"x".repeat(18_000))]);
     fs::write(parent.path("wide"), b"\xFF\xFE\x00\xD8a\0").unwrap();
     let refusal = |parent: &Parent, write_to: &[&str], checks: &[&str]| {
-        parent.prepare(write_to, checks).err().unwrap().summary()
+        parent.prepare(write_to, checks).err().unwrap().summary().to_string()
     };
     for (target, words) in [
         ("../out", "outside the workspace"),
@@ -83,7 +83,10 @@ async fn an_unusable_reply_is_sent_back() {
 async fn a_reply_that_names_another_path_writes_nothing() {
     let parent = Parent::with(&[("a", "old\n")]);
     let failure = parent.draft(&["a"], &[], &Child::writing(&[("b.sh", "new")])).await.unwrap_err();
-    assert!(failure.message.contains("names b.sh") && parent.saved(&failure).contains("new"), "{failure}");
+    assert!(
+        failure.message.to_string().contains("names b.sh") && parent.saved(&failure).contains("new"),
+        "{failure}"
+    );
     assert!(parent.get("a") == "old\n" && !parent.path("b.sh").exists());
 }
 
@@ -102,7 +105,10 @@ async fn a_parent_that_may_not_write_gets_the_denial_and_the_text() {
     parent.hook =
         Box::new(|tool, _| (tool == "write").then(|| Err(Failure::new(Kind::Host, "read-only mode"))));
     let failure = parent.draft(&["a"], &[], &Child::saying([block("new")])).await.unwrap_err();
-    assert!(failure.message.contains("read-only mode") && failure.partial.contains("new"), "{failure}");
+    assert!(
+        failure.message.to_string().contains("read-only mode") && failure.partial.contains("new"),
+        "{failure}"
+    );
     assert_eq!(fs::read_dir(&parent.root).unwrap().count(), 0);
 }
 
@@ -138,7 +144,7 @@ async fn an_edit_made_while_landing_wins() {
     });
     let failure =
         parent.draft(&["a", "b"], &[], &Child::writing(&[("a", "new"), ("b", "new")])).await.unwrap_err();
-    assert!(failure.message.starts_with("b changed"), "{failure}");
+    assert!(failure.message.to_string().starts_with("b changed"), "{failure}");
     assert_eq!([parent.get("a"), parent.get("b")], ["old\n", "theirs\n"]);
 }
 
@@ -148,7 +154,7 @@ async fn of_two_drafts_of_one_file_only_one_lands() {
     let children = ["first", "second"].map(|text| Child::saying([block(text)]));
     let (first, second) =
         tokio::join!(parent.draft(&["a"], &[], &children[0]), parent.draft(&["a"], &[], &children[1]));
-    assert!(first.is_ok() && second.unwrap_err().message.starts_with("a changed"));
+    assert!(first.is_ok() && second.unwrap_err().message.to_string().starts_with("a changed"));
     assert_eq!(parent.get("a"), "first\n");
 }
 

@@ -1,0 +1,54 @@
+//! What the settings card shows of the gateway whose address is in its field.
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::Status;
+use crate::dsh::plugin::PluginState;
+use crate::failure::{Kind, Result};
+use crate::gateway::{Gateway, State};
+use crate::settings::Settings;
+
+#[derive(Serialize)]
+pub struct Glance {
+    url: String,
+    state: Sight,
+    pid: Option<u32>,
+    models: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Sight {
+    /// It has answered as an OpenAI-compatible API.
+    Up,
+    Loading,
+    Down,
+    /// It wants a key, or another one.
+    Locked,
+    /// Something holds the port.
+    Unconfirmed,
+}
+
+/// Spends no quota and launches nothing.
+pub async fn glance(plugin: &PluginState, url: &str) -> Result<Glance> {
+    let gateway = gateway_at(plugin, url)?;
+    let (Status { url, state, pid }, listed) = tokio::join!(Status::of(&gateway), gateway.models());
+    let state = match (state, &listed) {
+        (_, Ok(Some(_))) => Sight::Up,
+        (State::Loading, _) => Sight::Loading,
+        (State::Down, _) => Sight::Down,
+        (State::Up, Err(failure)) if failure.kind == Kind::Key => Sight::Locked,
+        (State::Up, _) => Sight::Unconfirmed,
+    };
+    Ok(Glance { url, state, pid, models: listed.ok().flatten().unwrap_or_default() })
+}
+
+/// An address that is not the saved one may be half typed, and so gets no key.
+fn gateway_at(plugin: &PluginState, url: &str) -> Result<Gateway> {
+    let typed = Settings::parse(&json!({ "gatewayUrl": url }))?;
+    Ok(match plugin.engine() {
+        Ok(saved) if saved.settings.gateway_url == typed.gateway_url => saved.gateway,
+        _ => Gateway::new(typed.into(), None),
+    })
+}
