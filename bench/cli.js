@@ -1,8 +1,9 @@
 // The program, beside bare Node and a plain Node client of the same gateway.
 import assert from 'node:assert/strict'
+import { once } from 'node:events'
 import { join } from 'node:path'
 import { createHome, writeFiles } from '../__test__/support/index.js'
-import { run } from '../scripts/lib/run.js'
+import { run, start } from '../scripts/lib/run.js'
 import { compare, figure, growth, medians, row, timed } from './support/report.js'
 import { source, stream } from './support/stage.js'
 
@@ -23,30 +24,54 @@ const CLIENT = `
   }
 `
 
+const INITIALIZE = {
+  jsonrpc: '2.0',
+  id: 1,
+  method: 'initialize',
+  params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'bench', version: '1' } },
+}
+
 export default async function (t) {
   const files = { 'small.js': source(100_000), 'large.js': source(1_000_000) }
   const { gateway, env, workspace: cwd, ...home } = await createHome(t, { files })
   const program = join(home.path, 'profiles/headless/node_modules/dsh-tabbit-brain/bin/dsh-tabbit-brain.js')
-  writeFiles(cwd, { 'client.mjs': CLIENT })
+  writeFiles(cwd, { 'client.mjs': CLIENT, 'bare.cjs': "require('node:fs').writeSync(1, 'up')" })
   const node = (args, expected) => () =>
     timed(async () => {
       assert.match(await run(process.execPath, args, { cwd, env }), expected)
       gateway.requests.length = 0
     })
 
+  /** The time to the first output, for a process that is sent `initialize` as it starts. */
+  const greeting = (args, expected) => async () => {
+    const began = performance.now()
+    const { child, exited } = start(process.execPath, args, { cwd, env, stdio: 'pipe' })
+    child.stdin.write(`${JSON.stringify(INITIALIZE)}\n`)
+    const [reply] = await once(child.stdout, 'data')
+    const ms = performance.now() - began
+    assert.match(reply, expected)
+    child.stdin.end()
+    await exited
+    return ms
+  }
+  const overBareNode = (measure, [ours, bare], atMost) =>
+    row(measure, {
+      ours: `${figure(ours)} ms`,
+      peer: `${figure(bare)} ms, bare \`node\``,
+      result: `+${figure(ours - bare)} ms`,
+      target: `+${atMost} ms`,
+      met: ours - bare <= atMost,
+    })
+
   for (const [args, expected] of [
     [['--version'], /\d/],
     [['gateway', 'status'], /up/],
   ]) {
-    const [ours, bare] = await medians(31, [node([program, ...args], expected), node(['--eval', ''], /^$/)])
-    row(`\`${args.join(' ')}\``, {
-      ours: `${figure(ours)} ms`,
-      peer: `${figure(bare)} ms, bare \`node\``,
-      result: `+${figure(ours - bare)} ms`,
-      target: '+30 ms',
-      met: ours - bare <= 30,
-    })
+    const times = await medians(31, [node([program, ...args], expected), node(['--eval', ''], /^$/)])
+    overBareNode(`\`${args.join(' ')}\``, times, 30)
   }
+  const greetings = [greeting([program, 'mcp'], /serverInfo/), greeting(['bare.cjs'], /up/)]
+  overBareNode('`mcp`, to its answer to `initialize`', await medians(31, greetings), 15)
 
   const peer = 'a `fetch` script'
   const race = (ours, theirs, expected) =>
