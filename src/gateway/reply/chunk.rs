@@ -32,7 +32,8 @@ const NATURAL_WORDS: [&str; 15] = [
     "success",
 ];
 
-/// Model and usage stay raw, so that an odd shape there costs no text.
+/// Model and usage stay raw, so that an odd shape there costs no text. What is rare is boxed, since parsing moves
+/// these values many times for each frame.
 #[derive(Deserialize)]
 pub struct Chunk<'a> {
     #[serde(borrow)]
@@ -49,7 +50,7 @@ pub struct Chunk<'a> {
 pub struct Choice<'a> {
     #[serde(borrow)]
     pub delta: Option<Words<'a>>,
-    pub message: Option<Words<'a>>,
+    pub message: Option<Box<Words<'a>>>,
     finish_reason: Option<String>,
     error: Option<IgnoredAny>,
 }
@@ -137,14 +138,18 @@ impl Words<'_> {
     /// vLLM sends the same reasoning under both names.
     pub fn reasoning(&self) -> &[u8] {
         let fields = self.reasoning_content.iter().chain(&self.reasoning).map(|field| &*field.answer);
-        let parts = self.content.iter().map(|content| &*content.thought);
+        let parts = self.other_parts().map(|parts| &*parts.thought);
         fields.chain(parts).find(|thought| !thought.is_empty()).unwrap_or_default()
     }
 
     pub fn refusal(&self) -> Option<String> {
-        let parts = self.content.as_ref().map(|content| content.refusal.clone());
+        let parts = self.other_parts().map(|parts| parts.refusal.clone());
         let field = self.refusal.and_then(|raw| serde_json::from_str(raw.get()).ok());
         field.into_iter().chain(parts).find(|words| !words.is_empty())
+    }
+
+    fn other_parts(&self) -> Option<&OtherParts> {
+        self.content.as_ref()?.other_parts.as_deref()
     }
 
     /// Blank text is no progress, since some gateways send it to keep the connection open.
@@ -160,6 +165,11 @@ impl Words<'_> {
 #[derive(Default)]
 struct Text<'a> {
     answer: Cow<'a, [u8]>,
+    other_parts: Option<Box<OtherParts>>,
+}
+
+#[derive(Default)]
+struct OtherParts {
     thought: Vec<u8>,
     refusal: String,
 }
@@ -209,13 +219,13 @@ impl<'de> Visitor<'de> for TextVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<Self::Value, A::Error> {
-        let mut whole = Text::default();
+        let (mut answer, mut others) = (Vec::new(), OtherParts::default());
         while let Some(part) = parts.next_element::<Part<'de>>()? {
-            let target = if part.is_reasoning() { &mut whole.thought } else { whole.answer.to_mut() };
+            let target = if part.is_reasoning() { &mut others.thought } else { &mut answer };
             target.extend_from_slice(&part.text.unwrap_or_default().answer);
-            whole.thought.extend_from_slice(&part.thinking.unwrap_or_default().answer);
-            whole.refusal.extend(part.refusal);
+            others.thought.extend_from_slice(&part.thinking.unwrap_or_default().answer);
+            others.refusal.extend(part.refusal);
         }
-        Ok(whole)
+        Ok(Text { answer: answer.into(), other_parts: Some(others.into()) })
     }
 }

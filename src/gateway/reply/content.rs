@@ -84,7 +84,7 @@ impl<'a> Content<'a> {
         let chunk: Chunk<'_> = serde_json::from_slice(json).map_err(|_| foreign())?;
         let choice = chunk.choice();
         let message =
-            choice.filter(|choice| choice.delta.is_none()).and_then(|choice| choice.message.as_ref());
+            choice.filter(|choice| choice.delta.is_none()).and_then(|choice| choice.message.as_deref());
         match choice.and_then(|choice| choice.delta.as_ref()).or(message) {
             // Some gateways close a stream by repeating the whole message.
             Some(words) if message.is_some() && self.text_size > 0 => {
