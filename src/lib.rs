@@ -23,3 +23,4 @@ pub mod settings;
 pub mod store;
 pub mod text;
 pub mod words;
+pub mod yaml;

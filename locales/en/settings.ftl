@@ -47,5 +47,6 @@ choose-preset = Set { SETTING("presetId") } to one of them.
 broken-preset = The preset "{ $id }" is broken: { $reason }.
 fix-preset = Fix { $place }.
 preset-row = the preset's row
+preset-is-not-rows = it is not a list of rows that each have a name
 persona-is-code = its persona is code, not text
 persona-is-empty = its persona row has no text or prefix

@@ -43,5 +43,6 @@ choose-preset = 请把{ SETTING("presetId") }设为其中之一。
 broken-preset = 预设“{ $id }”已损坏：{ $reason }。
 fix-preset = 请修正 { $place }。
 preset-row = 该预设的配置行
+preset-is-not-rows = 它不是由各自带有 name 的配置行组成的列表
 persona-is-code = 其人设是代码而非文本
 persona-is-empty = 其人设行没有 text 或 prefix

@@ -6,11 +6,9 @@ mod composition;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
 use crate::failure::{Failure, Kind, Result};
-use crate::paths;
 use crate::words::{Words, say};
+use crate::{paths, yaml};
 
 /// The preset that needs no file.
 pub const BUILT_IN: &str = "tabbit-brain";
@@ -101,13 +99,9 @@ impl Preset {
 
     /// Read on demand: most look-ups go by id.
     fn name(&self) -> Option<String> {
-        #[derive(Deserialize)]
-        struct Metadata {
-            name: Option<String>,
-        }
         let Source::Folder(folder) = &self.source else { return self.name.clone() };
         let metadata = fs::read_to_string(folder.join(METADATA_FILE)).ok()?;
-        serde_saphyr::from_str::<Metadata>(&metadata).ok()?.name
+        yaml::parse(&metadata).ok()?["name"].as_str().map(Into::into)
     }
 
     fn title(&self) -> String {
