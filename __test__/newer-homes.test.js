@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { createHome, createUser } from './support/index.js'
+import { createHome, createUser, startGateway } from './support/index.js'
 
 /** A profile that DSH 0.1.7 or newer has started, in a home that never had a settings.yaml. */
 const started = (name, bundle) => ({
@@ -27,4 +27,25 @@ test('setup writes settings.yaml in a home that the real, older DSH has started'
   const env = { DSH_HOME: home.path }
   await createUser(t).run(['setup', '--profile', 'headless', '--model', 'm'], { env })
   assert.match(readFileSync(file, 'utf8'), /agentModel: m\n/)
+})
+
+test('doctor says when the newest DSH would not send the key that it tested', async (t) => {
+  const gateway = await startGateway(t)
+  const stored = { '.dsh/.credentials.yaml': { version: 1, refs: { TABBIT_API_KEY: 'stored' } } }
+  async function doubt(profile, TABBIT_API_KEY) {
+    const user = createUser(t, { ...profile, ...stored })
+    const { checks } = await user.json(['doctor', '--url', gateway.url], { env: { TABBIT_API_KEY } })
+    return checks.find(({ name }) => name === 'credentials')?.detail ?? 'None.'
+  }
+  const web = started('web', '@deepseek-ai/dsh-web-app')
+  const headless = started('headless', '@deepseek-ai/dsh-headless')
+  assert.match(await doubt(web, 'exported'), /sends the stored/)
+  assert.match(await doubt(headless, undefined), /reads no stored key/)
+  for (const [profile, exported] of [
+    [web, undefined],
+    [web, 'stored'],
+    [headless, 'exported'],
+    [{}, 'exported'],
+  ])
+    assert.equal(await doubt(profile, exported), 'None.')
 })

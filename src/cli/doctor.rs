@@ -2,7 +2,7 @@
 
 use std::env::consts::{ARCH, OS};
 
-use super::home::{PACKAGE, Standing};
+use super::home::{KeyDoubt, PACKAGE, Standing};
 use super::{Exit, Program};
 use crate::address::Address;
 use crate::doctor::{self, Check, Readiness, Report};
@@ -19,11 +19,13 @@ impl Program<'_> {
         match self.engine(&self.flags).await {
             Ok((engine, key_source)) => {
                 let namesake = self.namesake(&engine.settings.gateway_url)?;
+                let credentials = self.credentials(&engine.settings.gateway_api_key_env);
                 let shared = doctor::examine(Ok(engine), None, ask, self.cancel).await?;
                 url = shared.url;
                 checks.extend(
                     shared.checks.into_iter().map(|check| self.sourced(check, key_source.as_deref())),
                 );
+                checks.extend(credentials);
                 checks.extend(self.strays()?);
                 checks.extend(namesake);
             }
@@ -53,6 +55,24 @@ impl Program<'_> {
             _ => None,
         };
         Check { detail: check.detail.then(source), ..check }
+    }
+
+    fn credentials(&self, name: &str) -> Option<Check> {
+        let (detail, fix) = match self.home.key_doubt(name)? {
+            KeyDoubt::StoredWins => (
+                format!(
+                    "The exported {name} was tested, but the newest DSH sends the stored one, which differs."
+                ),
+                "Keep only the right one.".into(),
+            ),
+            KeyDoubt::StoreUnread => (
+                format!(
+                    "The stored {name} was tested, but the newest DSH reads no stored key in headless runs."
+                ),
+                format!("Export {name} for them."),
+            ),
+        };
+        Some(Check::warn("credentials", detail, fix))
     }
 
     fn strays(&self) -> Result<Option<Check>> {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-pub use self::key::Dotenv;
+pub use self::key::{Dotenv, KeyDoubt};
 pub use self::patch::PACKAGE;
 use self::patch::{Row, Rows};
 pub use self::profile::Standing;

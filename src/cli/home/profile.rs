@@ -30,7 +30,11 @@ impl Home {
         let profiles = self.profiles();
         let Some(asked) = asked else {
             let rank = |name: &String| {
-                (!own_path.starts_with(self.profile_folder(name)), !self.bundles_plugin(name), name != USUAL)
+                (
+                    !own_path.starts_with(self.profile_folder(name)),
+                    !self.bundles(name, PACKAGE),
+                    name != USUAL,
+                )
             };
             return Ok(profiles.into_iter().min_by_key(rank));
         };
@@ -58,18 +62,18 @@ impl Home {
         names
     }
 
-    fn bundles_plugin(&self, profile: &str) -> bool {
+    pub(super) fn bundles(&self, profile: &str, package: &str) -> bool {
         let manifest = fs::read(self.profile_folder(profile).join("package.json")).unwrap_or_default();
         let manifest: Value = serde_json::from_slice(&manifest).unwrap_or_default();
         manifest["dsh"]["profile"]["bundles"]
             .as_array()
-            .is_some_and(|bundles| bundles.contains(&PACKAGE.into()))
+            .is_some_and(|bundles| bundles.contains(&package.into()))
     }
 
     fn standing(&self, profile: &str) -> Standing {
         // A patch that cannot be read is reported with the settings.
         let rows = Rows::read(&self.patch_files(Some(profile))).unwrap_or_default();
-        let is_bundled = self.bundles_plugin(profile);
+        let is_bundled = self.bundles(profile, PACKAGE);
         let has_files = (self.profile_folder(profile).ancestors())
             .any(|folder| folder.join("node_modules").join(PACKAGE).exists());
         match rows.ours() {
