@@ -1,9 +1,7 @@
 // What outlives DSH's process: work that was under way, and conversations that an earlier release stored.
 import assert from 'node:assert/strict'
-import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
 import { test } from 'node:test'
-import { zstdCompressSync } from 'node:zlib'
+import { storeOldSessions } from './support/conversation.js'
 import {
   assertClean,
   call,
@@ -92,15 +90,7 @@ test('a reload of the plugin ends the waiting call, and the parent is told what 
 
 test('a child that release 0.1.0 stored takes a follow-up, and new notices survive DSH’s upgrade', async (t) => {
   const home = await createHome(t, { answer: 'The second answer.' })
-  const project = `--${home.workspace.replace(/[/\\:]+/g, '-').replace(/^-/, '')}--`
-  const [parentId, subagent_id] = ['parent', 'child'].map((name) => {
-    const log = readFileSync(new URL(`fixtures/sessions-0.1.0/${name}.jsonl`, import.meta.url), 'utf8')
-    const lines = log.replace('"WORKSPACE"', JSON.stringify(home.workspace)).split(/(?<=\n)/)
-    const { id } = JSON.parse(lines[0])
-    const frames = Buffer.concat(lines.map((line) => zstdCompressSync(line)))
-    writeFiles(join(home.path, 'sessions', project, id), { 'session.jsonl.zstd': frames })
-    return id
-  })
+  const [parentId, subagent_id] = storeOldSessions(home)
   const session = (await home.startWeb()).session(parentId)
   home.parent.script.push(inBackground('The second task.', { subagent_id }))
   await session.ask()

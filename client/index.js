@@ -1,6 +1,7 @@
 // What the plugin adds to DSH's page.
 import { createCard } from './card/index.jsx'
 import { connect, mountCard } from './compat.js'
+import { mountRows } from './rows/index.jsx'
 
 export const inject = ['slots', 'locale', 'connection']
 
@@ -8,6 +9,8 @@ export const inject = ['slots', 'locale', 'connection']
 export function apply(ctx) {
   const call = connect(ctx.connection.rpc)
   mountCard(ctx, (store, isFolded) => createCard({ call, locale: ctx.locale, store, isFolded }))
+  // A scope of its own, so that a release on which it fails keeps the card.
+  ctx.inject(['slots'], (ctx) => mountRows(ctx, call))
   reportLanguage(ctx, call)
 }
 

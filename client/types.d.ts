@@ -8,6 +8,8 @@ declare module '*.ftl' {
   export default text
 }
 
+declare module '@deepseek-ai/dsh-client-ui-primitives'
+
 /** What the plugin uses of DSH's page. */
 declare namespace Page {
   type Language = 'en' | 'zh'
@@ -26,7 +28,12 @@ declare namespace Page {
     on(event: 'connection/reset', listener: () => void): void
     slots: {
       inject(name: string, register: () => unknown): void
-      register(entry: { name: string; key: string }, component: (props: never) => unknown): unknown
+      register(
+        entry: { name: string } & Record<string, unknown>,
+        component: (props: never) => unknown,
+      ): unknown
+      entries(name: string): Rows.Entry[]
+      subscribe(name: string, listener: () => void): () => void
     }
     locale: Source<{ active: string }>
     connection: {

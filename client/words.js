@@ -1,10 +1,12 @@
 // The page's own words, in DSH's language.
 import { FluentBundle, FluentResource } from '@fluent/bundle'
 import cardEn from '../locales/en/card.ftl'
+import rowsEn from '../locales/en/rows.ftl'
 import cardZh from '../locales/zh/card.ftl'
+import rowsZh from '../locales/zh/rows.ftl'
 import { useSnapshot } from './hooks.js'
 
-const WORDS = { en: wordsIn('en', [cardEn]), zh: wordsIn('zh', [cardZh]) }
+const WORDS = { en: wordsIn('en', [cardEn, rowsEn]), zh: wordsIn('zh', [cardZh, rowsZh]) }
 
 /** @param {Page.Context['locale']} locale */
 export const useWords = (locale) => WORDS[useSnapshot(locale).active.startsWith('zh') ? 'zh' : 'en']

@@ -88,6 +88,7 @@ declare namespace Card {
   }
 
   interface Answers {
+    rows: { stored: (Rows.Row | null)[]; running: Rows.Row[] }
     ping: null
     language: null
     review: {

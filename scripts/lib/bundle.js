@@ -17,13 +17,13 @@ export async function bundleScripts() {
       // `index.js` has loaded these two, and each keeps state.
       external: ['../addon.js', './config.js'],
     }),
-    // DSH serves a plugin one classic script, and lends it React.
+    // DSH serves a plugin one classic script, and lends it React and its own components.
     build({
       ...shared,
       entryPoints: ['client/index.js'],
       outfile: 'client/bundle.js',
       format: 'cjs',
-      external: ['react'],
+      external: ['react', '@deepseek-ai/dsh-client-ui-primitives'],
       loader: { '.css': 'text', '.ftl': 'text' },
       charset: 'utf8',
       banner: { js: `window.__ModuleLoader__.load({ id: ${id}, factory(require) { const module = {};` },
