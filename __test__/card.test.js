@@ -5,53 +5,10 @@ import { loadAddon } from '../addon.js'
 import { registerCard } from '../host/card.js'
 import fields from '../settings.json' with { type: 'json' }
 import { newPage, startBrowser } from './support/browser.js'
-import { call, createHome, startGateway, until, writeFiles } from './support/index.js'
+import { cardOn, showPlugins, startWeb, storedIn } from './support/card.js'
+import { call, startGateway, until } from './support/index.js'
 
 const MARKUP = '<img src=x onerror="throw 1">{{x}}'
-
-/** The gateway is named in the row, so that no reset can lead the card to the default port. */
-async function startWeb(t, stored = {}, options = {}) {
-  const home = await createHome(t, options)
-  writeFiles(home.path, {
-    'cordis.patch.yml': [{ id: 'tabbit-brain', config: { gatewayUrl: home.gateway.url } }],
-    'settings.yaml': { 'tabbit-brain': stored },
-  })
-  return { home, gateway: home.gateway, web: await home.startWeb() }
-}
-
-async function showPlugins(page, web) {
-  await page.goto(web.url)
-  await page.getByRole('button', { name: /^(Settings|设置)$/ }).click()
-  await page.getByRole('button', { name: /^(Plugins|插件)$/ }).click()
-}
-
-function cardOn(page) {
-  const form = page.getByRole('form', { name: 'Tabbit Brain' })
-  const button = (name) => form.getByRole('button', { name, exact: true })
-  const field = (label) => form.getByLabel(label, { exact: true })
-  const shows = (text) => form.getByText(text).first().waitFor()
-  return {
-    form,
-    button,
-    field,
-    shows,
-    toggle: () => page.getByRole('button', { name: /^Tabbit Brain/ }).press('Enter'),
-    async save() {
-      await button('Save').click()
-      await shows(/^Saved\.$/)
-    },
-    /** What a screen reader says about a field once it is marked as bad. */
-    async refusal(label) {
-      const control = field(label).and(form.locator('[aria-invalid=true]'))
-      return form.locator(`[id="${await control.getAttribute('aria-describedby')}"]`).innerText()
-    },
-  }
-}
-
-async function storedIn(web) {
-  const { namespaces } = await web.api('settings.describe')
-  return namespaces.find(({ ns }) => ns === 'tabbit-brain').user
-}
 
 /** A host that has `connection.fetch`, and whose `rpc.handle` throws. Gives the routes that it was handed. */
 function newerHost(settings, register) {
@@ -61,11 +18,8 @@ function newerHost(settings, register) {
     fetch: { register: register ?? ((route) => routes.push(route)) },
   }
   const core = { plugin: new (loadAddon().Plugin)(settings, []), async refresh() {} }
-  registerCard(
-    { inject: (_services, apply) => apply({ connection, subagents: {}, get() {} }) },
-    core,
-    () => {},
-  )
+  const ctx = { inject: (_services, apply) => apply(ctx), connection, subagents: {}, get() {} }
+  registerCard(ctx, core, () => {})
   return routes
 }
 

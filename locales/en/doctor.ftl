@@ -108,3 +108,28 @@ gateway-lists =
        *[other] models
     }.
 in-use = { $model } (in use)
+wants-key = It wants a valid “API key”.
+under-way = { $running } running, { $queued } queued.
+no-delegations = No delegations since DSH started.
+totals =
+    Since DSH started: { $done } finished, { $not_done } refused, failed or stopped; { $requests } gateway { $requests ->
+        [one] request
+       *[other] requests
+    }.
+spared = The main agent did not have to read { $read } characters, or to write { $written }.
+open-heading = Under way:
+ended-heading = Latest delegations:
+entry-preset = preset { $preset }
+entry-cost =
+    { $chars } chars · { $requests } { $requests ->
+        [one] request
+       *[other] requests
+    }
+entry-time = { $seconds } s
+entry-running = running
+entry-queued = queued
+entry-answered = answered
+entry-landed = landed
+entry-stopped = stopped
+entry-refused = refused: { $cause }
+entry-failed = failed: { $cause }

@@ -2,12 +2,13 @@
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Check, Readiness, Status, examine};
+use super::overview::overview;
+use super::{Check, Lines, Readiness, examine, printable};
 use crate::dsh::plugin::PluginState;
 
 use crate::engine::Engine;
-use crate::engine::route::{Route, RouteOverride};
-use crate::failure::{Failure, Kind, Result, until_cancelled};
+
+use crate::failure::{Failure, Kind, Result};
 use crate::settings::NAMESPACE;
 use crate::words::{Language, Reader, Words, say};
 
@@ -28,33 +29,26 @@ pub async fn run(
     cancel: &CancellationToken,
 ) -> Result<String, String> {
     let (input, reader) = (input.to_lowercase(), Reader::Command(language));
-    let outcome = match input.split_whitespace().collect::<Vec<_>>()[..] {
-        [] | ["status"] => until_cancelled(cancel, overview(plugin, registered)).await,
-        ["doctor"] => return examination(plugin, false, registered, reader, cancel).await,
-        ["doctor", "--ask" | "ask"] => return examination(plugin, true, registered, reader, cancel).await,
-        ["models"] => until_cancelled(cancel, listing(plugin)).await,
-        _ => return Err(say!("command-usage", usage = USAGE).to(reader)),
+    let answer = async {
+        match input.split_whitespace().collect::<Vec<_>>()[..] {
+            [] | ["status"] => overview(plugin, registered.check(plugin).detail, reader).await,
+            ["doctor"] => examination(plugin, false, registered, reader, cancel).await,
+            ["doctor", "--ask" | "ask"] => examination(plugin, true, registered, reader, cancel).await,
+            ["models"] => listing(plugin).await.map_err(|failure| with_settings(failure.summary())),
+            _ => Err(vec![say!("command-usage", usage = USAGE)]),
+        }
     };
-    let secrets = plugin.secrets(None);
-    let text = |lines: Vec<Words>| {
+    let text = |lines: Lines| {
         let lines: Vec<_> = lines.iter().map(|line| line.to(reader)).collect();
-        secrets.mask(&lines.join("\n")).into_owned()
+        printable(&plugin.secrets(None).mask(&lines.join("\n")))
     };
-    outcome.map(text).map_err(|failure| text(vec![failure.summary(), say!("where-settings-are")]))
+    let answer = cancel.run_until_cancelled(answer).await.unwrap_or_else(|| Err(vec![say!("cancelled")]));
+    answer.map(text).map_err(text)
 }
 
-async fn overview(plugin: &PluginState, registered: &Registered) -> Result<Vec<Words>> {
-    let settings = plugin.settings()?;
-    let (route, preset) = (Route::choose(&settings, RouteOverride::default()), &settings.preset_id);
-    Ok(vec![
-        Status::of(&plugin.engine()?.gateway).await.words(),
-        registered.check(plugin).detail,
-        if route.is_gateway() {
-            say!("children-run-on", route = route.to_string(), preset)
-        } else {
-            say!("children-bypass", route = route.to_string(), preset)
-        },
-    ])
+/// A fix names settings by their labels, so the reader must be told where those are.
+fn with_settings(trouble: Words) -> Lines {
+    vec![trouble, say!("where-settings-are")]
 }
 
 async fn examination(
@@ -63,19 +57,19 @@ async fn examination(
     registered: &Registered,
     reader: Reader,
     cancel: &CancellationToken,
-) -> Result<String, String> {
+) -> Result<Lines, Lines> {
     let mut report = examine(plugin.engine(), Some(&plugin.host()), ask, cancel)
         .await
-        .map_err(|failure| failure.summary().to(reader))?;
+        .map_err(|failure| vec![failure.summary()])?;
     report.checks.insert(0, registered.check(plugin));
-    let text = anstream::adapter::strip_str(&report.text(reader)).to_string();
+    let text = anstream::adapter::strip_str(&report.text(reader)).to_string().into();
     match report.readiness() {
-        Readiness::NotReady => Err(format!("{text}\n{}", say!("where-settings-are").to(reader))),
-        Readiness::Ready | Readiness::Unconfirmed => Ok(text),
+        Readiness::NotReady => Err(with_settings(text)),
+        Readiness::Ready | Readiness::Unconfirmed => Ok(vec![text]),
     }
 }
 
-async fn listing(plugin: &PluginState) -> Result<Vec<Words>> {
+async fn listing(plugin: &PluginState) -> Result<Lines> {
     let Engine { settings, gateway, .. } = plugin.engine()?;
     let listed = gateway.models().await?.unwrap_or_default();
     let headline = say!("gateway-lists", url = settings.gateway_url.to_string(), count = listed.len());

@@ -1,8 +1,9 @@
 //! What the program, `/tabbit` and the settings card know of the plugin's health.
 
-pub mod card;
 pub mod command;
 mod examine;
+pub mod glance;
+mod overview;
 mod report;
 pub mod review;
 
@@ -12,6 +13,9 @@ pub use self::examine::examine;
 pub use self::report::{Check, Readiness, Report, Verdict, printable};
 use crate::gateway::{Gateway, State};
 use crate::words::{Words, say};
+
+/// What `/tabbit` prints.
+type Lines = Vec<Words>;
 
 #[derive(Debug, Serialize)]
 pub struct Status {

@@ -1,5 +1,6 @@
 //! The engine's front doors in DSH, the tool and the provider, and the registry of the children behind both.
 
+pub mod activity;
 pub mod history;
 pub mod plugin;
 pub mod provider;

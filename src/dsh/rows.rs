@@ -5,12 +5,13 @@
 //! asks for them. A file only grows: each line is a row, and replaces any earlier line with its id.
 
 use std::sync::{Arc, Weak};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::activity::{Activity, Entry, Standing};
 use crate::engine::draft::Change;
 use crate::engine::progress::{Progress, Step};
 use crate::failure::{Failure, Kind};
@@ -24,14 +25,16 @@ const MAX_LABEL_CHARS: usize = 120;
 #[derive(Clone)]
 pub struct Rows {
     held: Arc<Mutex<Vec<Weak<Row>>>>,
+    activity: Arc<Mutex<Activity>>,
     pub(super) store: Store,
 }
 
 /// It runs until it is ended or dropped.
 pub struct Row {
     pub progress: Progress,
-    session: String,
+    pub session: String,
     store: Store,
+    activity: Arc<Mutex<Activity>>,
     /// `None` once it has ended.
     heading: Mutex<Option<Heading>>,
 }
@@ -84,6 +87,7 @@ impl Rows {
             progress: Progress::default(),
             session: session.into(),
             store: self.store.clone(),
+            activity: Arc::clone(&self.activity),
             heading: Mutex::new(Some(Heading {
                 id: random_id(),
                 label,
@@ -99,16 +103,14 @@ impl Rows {
         row
     }
 
-    /// The row that this notice will end: that of the call which expects it, or else a new one.
-    pub fn for_notice(&self, session: &str, label: &str, notice: &str) -> Arc<Row> {
-        let expects = |row: &Arc<Row>| {
-            row.heading.lock().as_ref().is_some_and(|heading| heading.notice.as_deref() == Some(notice))
-        };
-        self.of(session).into_iter().find(expects).unwrap_or_else(|| {
-            let row = self.open(session, label, None);
-            row.expect_notice(notice, None);
-            row
-        })
+    /// `is_queued` tells of a row that has not ended.
+    pub fn activity(&self, is_queued: impl Fn(&Arc<Row>) -> bool) -> Activity {
+        let held: Vec<_> = self.held.lock().iter().filter_map(Weak::upgrade).collect();
+        let open = held.iter().filter_map(|row| {
+            let standing = if is_queued(row) { Standing::Queued } else { Standing::Running };
+            Some(row.entry(row.heading.lock().as_ref()?, standing))
+        });
+        Activity { open: open.collect(), ..self.activity.lock().clone() }
     }
 
     /// The running rows, and the stored lines after the first `known`. Blocks on the disk.
@@ -130,7 +132,7 @@ impl Rows {
 
 impl Default for Rows {
     fn default() -> Self {
-        Self { held: Arc::default(), store: store::rows() }
+        Self { held: Arc::default(), activity: Arc::default(), store: store::rows() }
     }
 }
 
@@ -154,7 +156,15 @@ impl Row {
         let mut held = self.heading.lock();
         let Some(heading) = held.take() else { return };
         let change = self.progress.take_change();
+        let standing = match failure {
+            Some(failure) => Standing::after(failure, &self.progress.tally()),
+            None if change.is_some() => Standing::Landed,
+            None => Standing::Answered,
+        };
+        self.activity.lock().add_ended(self.entry(&heading, standing));
         let state = match failure {
+            // The page could not find it.
+            _ if heading.call.is_none() && heading.notice.is_none() => return,
             Some(failure) if failure.kind == Kind::Cancelled => State::Stopped,
             Some(failure) => {
                 State::Failed { cause: failure.message.for_card(), help: failure.help.for_card() }
@@ -165,6 +175,11 @@ impl Row {
             None => return,
         };
         self.keep(&heading, state, change);
+    }
+
+    fn entry(&self, heading: &Heading, standing: Standing) -> Entry {
+        let elapsed = Duration::from_millis(now().saturating_sub(heading.started));
+        Entry { label: heading.label.clone(), standing, tally: self.progress.tally(), elapsed }
     }
 
     fn running(&self) -> Option<Value> {

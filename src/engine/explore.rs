@@ -34,6 +34,7 @@ pub struct Exploration {
     budget: Budget,
     notes: TaskNotes,
     requests: usize,
+    largest_view: usize,
     progress: Progress,
 }
 
@@ -50,7 +51,15 @@ impl Exploration {
             ]);
             return Err(too_large(size, limit, shares, "Attach less, and let the child find the rest."));
         }
-        Ok(Self { opening, scope, budget, notes, requests: 0, progress: Progress::default() })
+        Ok(Self {
+            opening,
+            scope,
+            budget,
+            notes,
+            requests: 0,
+            largest_view: 0,
+            progress: Progress::default(),
+        })
     }
 
     pub fn first_request(mut self) -> Result<Part> {
@@ -68,6 +77,7 @@ impl Exploration {
         let meter = Meter::new(model, self.budget);
         let library = Library { texts: Vec::new(), scope: Some(Arc::clone(&self.scope)) };
         let outcome = Needs::new(MAX_REQUESTS - 1).ask(&mut self, &library, &meter, LABEL, cancel).await;
+        progress.count(|tally| tally.read += self.largest_view);
         let mut answer = outcome.map_err(|failure| meter.with_cost(failure))?;
         answer.receipt.elapsed = started.elapsed();
         Ok(answer)
@@ -83,6 +93,7 @@ impl Question for Exploration {
         self.scope.fill(&mut view, &[]);
         let view = view.to_string();
         let message = format!("{}{INTRODUCTION}{view}{words}", self.opening);
+        self.largest_view = self.largest_view.max(units(&view));
         self.notes.add_shown(view);
         self.requests += 1;
         self.progress.reach(Step::Exploring { request: self.requests, most: MAX_REQUESTS });

@@ -15,6 +15,20 @@ pub struct Progress(Arc<Mutex<State>>);
 struct State {
     step: Step,
     change: Option<Change>,
+    tally: Tally,
+}
+
+/// What the work has cost, and what it has spared its caller. Sizes are in characters.
+#[derive(Clone, Default)]
+pub struct Tally {
+    /// The preset and the route of its latest child.
+    pub child: Option<(String, String)>,
+    pub requests: usize,
+    pub sent: usize,
+    /// The caller's material, and the most that one request showed of the files that were explored or edited.
+    pub read: usize,
+    /// The lines that a draft added.
+    pub written: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -63,8 +77,17 @@ impl Progress {
         self.0.lock().step.clone()
     }
 
+    pub fn count(&self, change: impl FnOnce(&mut Tally)) {
+        change(&mut self.0.lock().tally);
+    }
+
+    pub fn tally(&self) -> Tally {
+        self.0.lock().tally.clone()
+    }
+
     /// A draft has ended, whether or not it landed.
     pub fn leave(&self, change: Change) {
+        self.count(|tally| tally.written = change.files.iter().map(|file| file.added_chars).sum());
         self.0.lock().change = Some(change);
     }
 

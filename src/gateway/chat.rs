@@ -1,5 +1,6 @@
 //! One chat request, from the queue to the last frame.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
 use reqwest::Method;
@@ -18,6 +19,13 @@ use crate::failure::{Failure, Kind, Result};
 use crate::fingerprint::fingerprint;
 
 pub type OnDelta<'a> = dyn FnMut(Delta<'_>) + Send + 'a;
+
+static REQUESTS_SENT: AtomicUsize = AtomicUsize::new(0);
+
+/// How many chat requests this process has made, second tries included.
+pub fn requests_sent() -> usize {
+    REQUESTS_SENT.load(Ordering::Relaxed)
+}
 
 pub struct Call<'a> {
     gateway: &'a Gateway,
@@ -74,6 +82,8 @@ impl<'a> Call<'a> {
 
         let mut is_alone = limit == 1;
         let outcome = loop {
+            REQUESTS_SENT.fetch_add(1, Ordering::Relaxed);
+            on_delta(Delta::Sent);
             let mut reply = Reply::new(on_delta);
             let ending = self.exchange(&mut reply).await;
             let was_blank = reply.is_blank();

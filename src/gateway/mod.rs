@@ -34,6 +34,7 @@ use tokio::time::sleep;
 use self::catalog::NoCatalog;
 pub use self::catalog::{Catalog, Offer};
 use self::chat::Call;
+pub use self::chat::requests_sent;
 use self::endpoint::Endpoint;
 use self::explain::Explainer;
 use self::health::{Absence, Health};

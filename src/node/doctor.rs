@@ -10,7 +10,7 @@ use super::plugin::Plugin;
 use crate::address::Address;
 use crate::doctor::command::{self, Registered};
 
-use crate::doctor::{self, card};
+use crate::doctor::{self, glance};
 use crate::dsh::plugin::PluginState;
 use crate::gateway;
 use crate::words::{Language, Reader, say};
@@ -52,7 +52,7 @@ impl Doctor {
 
     #[napi(ts_return_type = "Promise<Card.Glance>")]
     pub async fn glance(&self, url: String) -> napi::Result<Value> {
-        Ok(serde_json::to_value(card::glance(&self.0, &url).await?)?)
+        Ok(serde_json::to_value(glance::glance(&self.0, &url).await?)?)
     }
 
     /// With `ask`, the gateway may be launched, and gets one short question.

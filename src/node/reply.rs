@@ -67,9 +67,14 @@ impl Reply {
         };
         let (registry, cancel, reply) =
             (plugin.0.registry.clone(), cancel.0.clone(), Self(Arc::clone(&pipe)));
-        let deltas = Arc::clone(&pipe);
+        let (deltas, watcher, child) = (Arc::clone(&pipe), registry.clone(), session.clone());
+        let on_delta = move |delta: Delta<'_>| match delta {
+            Delta::Queued => watcher.request_queued(&child),
+            Delta::Sent => watcher.request_sent(&child),
+            _ => deltas.push(delta),
+        };
         let settings = plugin.0.settings();
-        let asking = async move { until_cancelled(&cancel, turn?.run(|delta| deltas.push(delta))).await };
+        let asking = async move { until_cancelled(&cancel, turn?.run(on_delta)).await };
         napi::bindgen_prelude::spawn(async move {
             let outcome = spawned(asking).await;
             tracing::info!(tasks = Handle::current().metrics().num_alive_tasks(), "reply closed");
@@ -102,7 +107,7 @@ impl Pipe {
                 batch.text.clear();
                 batch.restarts = true;
             }
-            Delta::Queued => {}
+            Delta::Queued | Delta::Sent => return,
         }
         self.filled.notify_one();
     }

@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 use self::structured::OutputSchema;
 use super::plugin::PluginState;
 use super::registry::{Recipient, Sending, not_isolated};
+use super::rows::Row;
 use crate::engine::answer::Answer;
 use crate::engine::route::RouteOverride;
 use crate::engine::spec::{ChildSpec, Overrides};
@@ -64,7 +65,13 @@ pub struct Run {
     request: StartRequest,
     schema: Option<OutputSchema>,
     /// Set unless the tool holds the delegation.
-    own: Option<(Sending, TaskNotes)>,
+    own: Option<Own>,
+}
+
+struct Own {
+    _sending: Sending,
+    notes: TaskNotes,
+    row: Arc<Row>,
 }
 
 impl Run {
@@ -82,6 +89,16 @@ impl Run {
         {
             return Ok(Self { delegation, spec, plugin, request, schema: None, own: None });
         }
+        let row = plugin.registry.rows().open(&request.parent, &request.label, None);
+        Self::plan(plugin, request, &row, cancel).await.inspect_err(|refusal| row.end(Some(refusal)))
+    }
+
+    async fn plan(
+        plugin: Arc<PluginState>,
+        mut request: StartRequest,
+        row: &Arc<Row>,
+        cancel: &CancellationToken,
+    ) -> Result<Self> {
         if request.attachments > 0 && request.mode == StartMode::OneShot {
             return Err(Failure::new(Kind::Usage, say!("text-only")));
         }
@@ -101,10 +118,11 @@ impl Run {
         request.prompt = plan.question().expect("that is what was planned").into();
         let is_continuable = request.mode == StartMode::Continuable;
         let to = Recipient::NewChild { spec: spec.clone(), is_continuable };
-        let sending = plugin.registry.send(&request.parent, &request.label, to, Some(plan.notes.clone()));
+        let sending = plugin.registry.send(row, &request.label, to, Some(plan.notes.clone()));
         if request.mode == StartMode::Awaited {
             // The outcome has a caller, though that one hears it from DSH.
-            drop(plugin.registry.outcome(&sending.id));
+            let (outcome, row) = (plugin.registry.outcome(&sending.id), Arc::clone(row));
+            tokio::spawn(async move { row.end(outcome.await.err().as_ref()) });
         }
         Ok(Self {
             delegation: sending.id.clone(),
@@ -112,7 +130,7 @@ impl Run {
             plugin,
             request,
             schema,
-            own: Some((sending, plan.notes)),
+            own: Some(Own { _sending: sending, notes: plan.notes, row: Arc::clone(row) }),
         })
     }
 
@@ -122,15 +140,26 @@ impl Run {
         inbox: &dyn Inbox,
         cancel: &CancellationToken,
     ) -> Result<(Answer, Option<Value>)> {
+        let outcome = self.checked_answer(inbox, cancel).await;
+        if let Some(own) = &self.own {
+            own.row.end(outcome.as_ref().err());
+        }
+        outcome
+    }
+
+    async fn checked_answer(
+        &self,
+        inbox: &dyn Inbox,
+        cancel: &CancellationToken,
+    ) -> Result<(Answer, Option<Value>)> {
         let answer = self.ask(&self.delegation, &self.request.prompt, inbox, cancel).await?;
-        let Some(schema) = &self.schema else { return Ok((answer, None)) };
+        let (Some(schema), Some(own)) = (&self.schema, &self.own) else { return Ok((answer, None)) };
         let problem = match schema.read(&answer.text) {
             Ok(value) => return Ok((answer, Some(value))),
             Err(problem) => problem,
         };
-        let StartRequest { parent, label, .. } = &self.request;
-        let notes = self.own.as_ref().map(|(_, notes)| notes.clone());
-        let repair = self.plugin.registry.send(parent, label, Recipient::Child(answer.child), notes);
+        let to = Recipient::Child(answer.child);
+        let repair = self.plugin.registry.send(&own.row, &self.request.label, to, Some(own.notes.clone()));
         let repaired = self.ask(&repair.id, &OutputSchema::repair(&problem), inbox, cancel).await?;
         match schema.read(&repaired.text) {
             Ok(value) => Ok((repaired, Some(value))),
@@ -161,7 +190,7 @@ impl Run {
         if registry.recipient(delegation).is_some() {
             return Err(not_isolated());
         }
-        let notes = self.own.as_ref().map(|(_, notes)| notes.clone()).unwrap_or_default();
+        let notes = self.own.as_ref().map(|own| own.notes.clone()).unwrap_or_default();
         notes.finish(outcome.await)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
-use super::{Command, Delegation, Recipient, Registry, State, TurnRecord};
+use super::{Command, Delegation, Recipient, Registry, State};
 use crate::dsh::history::{ChildMessage, Ending, is_from_caller};
 use crate::engine::TaskNotes;
 use crate::engine::answer::{Answer, Receipt};
@@ -33,6 +33,8 @@ struct ActiveTurn {
     delegation: Delegation,
     started: Instant,
     receipt: Receipt,
+    /// Behind the gateway's other requests.
+    is_queued: bool,
     /// Until the model adapter takes it.
     request: Option<Result<Turn>>,
     /// Our own result. DSH's log keeps only a failure's words.
@@ -52,7 +54,8 @@ impl Registry {
     /// DSH has created an agent while sending this delegation. Returns its spec if it is the child that was due.
     pub fn created(&self, id: &str, parent: &str, delegation: &str) -> Option<ChildSpec> {
         let mut state = self.0.lock();
-        let (to, delegation) = state.sending.get_mut(delegation).filter(|(_, sent)| sent.parent == parent)?;
+        let (to, delegation) =
+            state.sending.get_mut(delegation).filter(|(_, sent)| sent.row.session == parent)?;
         let Recipient::NewChild { spec, is_continuable } = to.clone() else { return None };
         *to = Recipient::Child(id.into());
         let child = Child::new(parent, &delegation.label, spec.clone(), is_continuable);
@@ -104,14 +107,29 @@ impl Registry {
     /// The admitted request or its refusal, once, with the id to give the reply under.
     pub fn take_request(&self, child: &str) -> Option<(String, Result<Turn>)> {
         let mut state = self.0.lock();
-        let turn = state.children.get_mut(child)?.turn.as_mut()?;
+        let turn = state.turn_of(child)?;
         Some((turn.delegation.id.clone(), turn.request.take()?))
+    }
+
+    pub fn request_queued(&self, child: &str) {
+        if let Some(turn) = self.0.lock().turn_of(child) {
+            turn.is_queued = true;
+        }
+    }
+
+    pub fn request_sent(&self, child: &str) {
+        if let Some(turn) = self.0.lock().turn_of(child) {
+            turn.is_queued = false;
+            turn.delegation.row.progress.count(|tally| {
+                tally.requests += 1;
+                tally.sent += turn.receipt.sent;
+            });
+        }
     }
 
     pub fn replied(&self, child: &str, delegation: &str, reply: Result<Answer>) {
         let mut state = self.0.lock();
-        let turn = state.children.get_mut(child).and_then(|child| child.turn.as_mut());
-        if let Some(turn) = turn.filter(|turn| turn.delegation.id == delegation) {
+        if let Some(turn) = state.turn_of(child).filter(|turn| turn.delegation.id == delegation) {
             turn.reply = Some(reply);
         }
     }
@@ -165,6 +183,10 @@ impl Registry {
 }
 
 impl State {
+    fn turn_of(&mut self, child: &str) -> Option<&mut ActiveTurn> {
+        self.children.get_mut(child)?.turn.as_mut()
+    }
+
     fn enqueue(&mut self, id: &str, message: &str, source: &str, delegation: Option<&str>) {
         let Some(child) = self.children.get_mut(id) else { return };
         if child.spent.contains(message) || child.awaits(message) || !is_from_caller(source) {
@@ -174,10 +196,10 @@ impl State {
             |sent: &&str| matches!(self.sending.get(*sent), Some((Recipient::Child(to), _)) if to == id);
         let delegation = match delegation.filter(is_for_child).and_then(|sent| self.sending.remove(sent)) {
             Some((_, delegation)) => delegation,
-            None => Delegation::new(&child.parent, &child.label),
+            None => Delegation::new(self.reports.rows.open(&child.parent, &child.label, None), &child.label),
         };
         if delegation.callers.is_empty() {
-            self.reports.open_turn(&delegation.id, &delegation.parent, id, &delegation.label);
+            self.reports.open_turn(&delegation, id);
         }
         if child.is_continuable {
             self.reports.speak_for(id, &child.parent);
@@ -223,16 +245,15 @@ impl State {
     }
 
     fn conclude(&mut self, id: &str, turn: ActiveTurn, outcome: Result<Answer>) {
-        let spec = &self.children[id].spec;
-        let failure = outcome.as_ref().err();
-        let record = TurnRecord {
-            label: turn.delegation.label.clone(),
-            preset: spec.preset_id().into(),
-            route: spec.route.clone(),
-            receipt: turn.receipt(),
-            failure: failure.map(|failure| failure.message.opening()),
-        };
-        self.record(id, record, failure);
+        tracing::info!(
+            child = id,
+            sent = turn.receipt.sent,
+            ms = turn.started.elapsed().as_millis(),
+            outcome = outcome.as_ref().map_or_else(|failure| failure.kind.code(), |_| "answered"),
+            children = self.children.len(),
+            owed = self.sending.len() + self.reports.len(),
+            "turn ended"
+        );
         self.finish(turn.delegation, outcome);
     }
 }
@@ -254,6 +275,12 @@ impl Child {
 
     fn awaits(&self, message: &str) -> bool {
         self.queue.iter().any(|(queued, _)| queued == message)
+    }
+
+    /// Each with whether it is waiting.
+    pub(super) fn delegations(&self) -> impl Iterator<Item = (&Delegation, bool)> {
+        let current = self.turn.iter().map(|turn| (&turn.delegation, turn.is_queued));
+        current.chain(self.queue.iter().map(|(_, delegation)| (delegation, true)))
     }
 
     fn dequeue(&mut self, at: usize) -> (String, Delegation) {
@@ -279,8 +306,11 @@ impl Child {
             turn.questions().for_each(|text| notes.add_shown(text.into()));
         }
         let refusal = request.as_ref().err().cloned();
+        let child = (self.spec.preset_id().into(), self.spec.route.to_string());
+        delegation.row.progress.count(|tally| tally.child = Some(child));
         self.turn = Some(ActiveTurn {
             delegation,
+            is_queued: false,
             started: Instant::now(),
             receipt: request.as_ref().map(|turn| turn.receipt().clone()).unwrap_or_default(),
             request: Some(request),

@@ -13,7 +13,7 @@ mod reports;
 mod tests;
 mod wording;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -24,15 +24,15 @@ pub use self::child::Admission;
 use self::child::Child;
 use self::reports::Reports;
 pub use self::reports::{Notice, ParentFacts};
+use crate::dsh::activity::Activity;
+use crate::dsh::rows::Row;
 use crate::engine::TaskNotes;
-use crate::engine::answer::{Answer, Receipt};
-use crate::engine::route::Route;
+use crate::engine::answer::Answer;
+
 use crate::engine::spec::ChildSpec;
 use crate::failure::{Failure, Kind, Result};
 use crate::fingerprint::random_id;
 use crate::words::{Words, say};
-
-const MAX_RECENT: usize = 10;
 
 #[derive(Clone, Default)]
 pub struct Registry(Arc<Mutex<State>>);
@@ -43,8 +43,7 @@ struct State {
     sending: HashMap<String, (Recipient, Delegation)>,
     children: HashMap<String, Child>,
     reports: Reports,
-    /// Newest first.
-    recent: VecDeque<TurnRecord>,
+
     commands: Vec<Command>,
     closed: CancellationToken,
 }
@@ -74,8 +73,9 @@ pub enum Recipient {
 
 struct Delegation {
     id: String,
-    parent: String,
     label: String,
+    /// What the user sees of the work that it is a part of. The row's session is the parent.
+    row: Arc<Row>,
     /// `None` for a message that did not come through the engine, such as one typed on the child's page.
     notes: Option<TaskNotes>,
     callers: Vec<oneshot::Sender<Result<Answer>>>,
@@ -87,20 +87,10 @@ pub struct Sending {
     registry: Registry,
 }
 
-/// One finished turn, for `/tabbit status`.
-#[derive(Clone, Debug)]
-pub struct TurnRecord {
-    pub label: String,
-    pub preset: String,
-    pub route: Route,
-    pub receipt: Receipt,
-    pub failure: Option<Words>,
-}
-
 impl Registry {
     /// Call before DSH is given the message: the child may answer before DSH has replied.
-    pub fn send(&self, parent: &str, label: &str, to: Recipient, notes: Option<TaskNotes>) -> Sending {
-        let delegation = Delegation { notes, ..Delegation::new(parent, label) };
+    pub fn send(&self, row: &Arc<Row>, label: &str, to: Recipient, notes: Option<TaskNotes>) -> Sending {
+        let delegation = Delegation { notes, ..Delegation::new(Arc::clone(row), label) };
         let id = delegation.id.clone();
         self.0.lock().sending.insert(id.clone(), (to, delegation));
         Sending { id, registry: self.clone() }
@@ -160,9 +150,14 @@ impl Registry {
         std::mem::take(&mut self.0.lock().commands)
     }
 
-    /// Newest first.
-    pub fn recent(&self) -> Vec<TurnRecord> {
-        self.0.lock().recent.iter().cloned().collect()
+    /// Work counts as queued while all that it has sent is waiting.
+    pub fn activity(&self) -> Activity {
+        let state = self.0.lock();
+        let sent: Vec<_> = state.children.values().flat_map(Child::delegations).collect();
+        state.reports.rows.activity(|row| {
+            let mut own = sent.iter().filter(|(delegation, _)| Arc::ptr_eq(&delegation.row, row)).peekable();
+            own.peek().is_some() && own.all(|(_, is_waiting)| *is_waiting)
+        })
     }
 }
 
@@ -178,25 +173,11 @@ impl State {
             let _ = caller.send(outcome.clone());
         }
     }
-
-    fn record(&mut self, child: &str, record: TurnRecord, failure: Option<&Failure>) {
-        tracing::info!(
-            child,
-            sent = record.receipt.sent,
-            ms = record.receipt.elapsed.as_millis(),
-            outcome = failure.map_or("answered", |failure| failure.kind.code()),
-            children = self.children.len(),
-            owed = self.sending.len() + self.reports.len(),
-            "turn ended"
-        );
-        self.recent.push_front(record);
-        self.recent.truncate(MAX_RECENT);
-    }
 }
 
 impl Delegation {
-    fn new(parent: &str, label: &str) -> Self {
-        Self { id: random_id(), parent: parent.into(), label: label.into(), notes: None, callers: Vec::new() }
+    fn new(row: Arc<Row>, label: &str) -> Self {
+        Self { id: random_id(), label: label.into(), row, notes: None, callers: Vec::new() }
     }
 }
 

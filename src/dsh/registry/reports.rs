@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
-use super::{Command, Registry, wording};
+use super::{Command, Delegation, Registry, wording};
 use crate::dsh::rows::{Row, Rows};
 use crate::engine::answer::{Answer, capped};
 use crate::failure::{Failure, Kind, Result};
@@ -220,10 +220,10 @@ impl Reports {
         self.open.len()
     }
 
-    pub(super) fn open_turn(&mut self, id: &str, parent: &str, child: &str, label: &str) {
-        let row = self.rows.for_notice(parent, label, id);
+    pub(super) fn open_turn(&mut self, Delegation { id, label, row, .. }: &Delegation, child: &str) {
+        row.expect_notice(id, None);
         row.outlive_restart();
-        self.add(id, parent, Work::Child(child.into()), label, Some(row));
+        self.add(id, &row.session, Work::Child(child.into()), label, Some(Arc::clone(row)));
     }
 
     pub(super) fn speak_for(&mut self, child: &str, parent: &str) {

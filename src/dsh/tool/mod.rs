@@ -25,6 +25,7 @@ use crate::engine::answer::Answer;
 use crate::engine::commands::Commands;
 use crate::failure::{Failure, Kind, Result};
 use crate::material::{Material, Task};
+use crate::text::units;
 use crate::words::Words;
 
 pub const NAME: &str = "subagent_tabbit";
@@ -120,6 +121,7 @@ pub async fn call(
     let splitting = arguments.splitting();
     let outcome = async {
         let material = call.gather(Material::new(secrets.clone()), &arguments, &mut commands, cancel).await?;
+        shown.progress.count(|tally| tally.read = material.attachments().map(|file| units(&file.text)).sum());
         let task = Task::new(&arguments.prompt, material);
         if provider == call.plugin.provider_name {
             call.on_own_provider(arguments, task, cancel).await

@@ -161,7 +161,7 @@ impl Call {
     ) -> Result<Outcome> {
         let queued = spec.route.is_gateway() && self.plugin.engine()?.gateway.is_full();
         let (sending, request) = self.new_child(spec, true, &self.label, message.into(), notes);
-        self.shown.expect_notice(&sending.id, None);
+
         let subagent_id = self.parent.start_child(&request, cancel).await?;
         if !sending.is_taken() {
             self.parent.interrupt(&subagent_id).await?;
@@ -173,11 +173,9 @@ impl Call {
     async fn follow_up(&self, child: &str, task: &Task, cancel: &CancellationToken) -> Result<Outcome> {
         let (registry, notes) = (&self.plugin.registry, TaskNotes::of(task));
         let to = Recipient::Child(child.into());
-        let sending = registry.send(&self.caller.id, &self.label, to, Some(notes.clone()));
+        let sending = registry.send(&self.shown, &self.label, to, Some(notes.clone()));
         let outcome = (!self.in_background).then(|| registry.outcome(&sending.id));
-        if self.in_background {
-            self.shown.expect_notice(&sending.id, None);
-        }
+
         let sent = self.parent.follow_up(&sending.id, child, &task.message_within(usize::MAX), cancel).await;
         sent.map_err(|failure| {
             failure.help("Follow-ups are for children that you started in the background.")
@@ -205,7 +203,7 @@ impl Call {
     ) -> (Sending, ChildRequest) {
         let route = spec.route.clone().into();
         let to = Recipient::NewChild { spec, is_continuable };
-        let sending = self.plugin.registry.send(&self.caller.id, label, to, Some(notes));
+        let sending = self.plugin.registry.send(&self.shown, label, to, Some(notes));
         let request = ChildRequest {
             delegation: Some(sending.id.clone()),
             provider: self.plugin.provider_name.clone(),

@@ -61,6 +61,7 @@ impl ModelClient for Narrator<'_> {
         let on_delta = |delta: Delta<'_>| {
             match delta {
                 Delta::Queued => return report(Step::Queued),
+                Delta::Sent => return,
                 Delta::Reasoning(_) if is_answer && is_silent => report(Step::Reasoning),
                 Delta::Text(text) if is_answer => live.push(text),
                 Delta::Restart => live.restart(),

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::diff;
 use crate::engine::shell::output::head;
+use crate::text::units;
 
 /// For all files together.
 const MAX_LINES: usize = 600;
@@ -31,6 +32,8 @@ pub struct ChangedFile {
     pub is_new: bool,
     pub added: usize,
     pub removed: usize,
+    #[serde(skip)]
+    pub added_chars: usize,
     /// These may hold fewer lines than were changed.
     pub hunks: Vec<Hunk>,
 }
@@ -89,12 +92,13 @@ impl Versions<'_> {
         let [old, new] =
             [self.before.unwrap_or_default(), &self.after].map(|text| text.lines().collect::<Vec<_>>());
         let (path, is_new) = (self.name.into(), self.before.is_none());
-        let mut file = ChangedFile { path, is_new, added: 0, removed: 0, hunks: Vec::new() };
+        let mut file = ChangedFile { path, is_new, added: 0, removed: 0, added_chars: 0, hunks: Vec::new() };
         let shown =
             |lines: &[&str]| lines.iter().take(MAX_LINES).map(|line| head(line, MAX_LINE_CHARS)).collect();
         for (removed, added) in diff::hunks(&old, &new) {
             file.removed += removed.len();
             file.added += added.len();
+            file.added_chars += new[added.clone()].iter().map(|line| units(line) + 1).sum::<usize>();
             file.hunks.push(Hunk { removed: shown(&old[removed]), added: shown(&new[added]) });
         }
         Some(file)

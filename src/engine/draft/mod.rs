@@ -124,6 +124,7 @@ impl Draft {
         answer.receipt.elapsed = started.elapsed();
         answer.receipt.notes.extend(self.prompt.notes());
         let files = self.versions(landed.as_ref().ok());
+        progress.count(|tally| tally.read += self.prompt.largest_view);
         progress.leave(Change::new(&files, self.delivery.check_outcomes()));
         let outcome = match landed {
             Ok(landed) => Ok(Answer { text: self.account(&files, landed, &answer), ..answer }),

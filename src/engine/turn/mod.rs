@@ -133,7 +133,7 @@ impl Turn {
             };
             // Text is held back until it is known how much of it is new.
             let mut all_but_text = |delta: Delta<'_>| {
-                if matches!(delta, Delta::Reasoning(_) | Delta::Queued) {
+                if !matches!(delta, Delta::Text(_) | Delta::Restart) {
                     on_delta(delta);
                 }
             };
@@ -196,7 +196,7 @@ impl Turn {
             match delta {
                 Delta::Text(more) => text.push_str(more),
                 Delta::Restart => text.clear(),
-                Delta::Reasoning(_) | Delta::Queued => {}
+                Delta::Reasoning(_) | Delta::Queued | Delta::Sent => {}
             }
             on_delta(delta);
         };

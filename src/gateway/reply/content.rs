@@ -216,7 +216,7 @@ impl Sink<'_> {
                 self.reasoned |= !thought.is_empty();
                 self.waiting_reasoning.push_str(thought);
             }
-            Delta::Restart | Delta::Queued => (self.on_delta)(delta),
+            Delta::Restart | Delta::Queued | Delta::Sent => (self.on_delta)(delta),
         }
     }
 }

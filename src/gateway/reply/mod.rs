@@ -27,6 +27,8 @@ pub enum Delta<'a> {
     Restart,
     /// The request waits for others to finish.
     Queued,
+    /// The request is on its way, for the first time or again.
+    Sent,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

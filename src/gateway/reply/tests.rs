@@ -20,7 +20,7 @@ fn read<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Heard {
         Delta::Reasoning(more) => heard.reasoning.push_str(more),
         Delta::Text(more) => heard.text.push_str(more),
         Delta::Restart => heard.text.clear(),
-        Delta::Queued => unreachable!(),
+        Delta::Queued | Delta::Sent => unreachable!(),
     };
     let mut reply = Reply::new(&mut on_delta);
     let outcome =

@@ -227,7 +227,7 @@ impl FakeHost {
     fn open(&self, at: usize, label: &str) -> Sending {
         let new_child = Recipient::NewChild { spec: self.spec(), is_continuable: true };
         let to = if self.children[at].exists { Recipient::Child(CHILDREN[at].into()) } else { new_child };
-        self.registry.send(PARENT, label, to, None)
+        self.registry.send(&self.registry.rows().open(PARENT, label, None), label, to, None)
     }
 
     fn activate(&mut self, at: usize, delegation: Option<&str>) {

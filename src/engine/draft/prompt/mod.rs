@@ -38,6 +38,8 @@ pub struct Prompt {
     pub targets: Vec<WorkingText>,
     pub feedback: Feedback,
     pub scope: Option<Arc<Scope>>,
+    /// The most that one message has shown of the files.
+    pub largest_view: usize,
 }
 
 impl Prompt {
@@ -65,6 +67,7 @@ impl Prompt {
             history: History::new(earlier, secrets),
             targets: targets.iter().map(|target| target.working_text(secrets)).collect(),
             feedback: Feedback::default(),
+            largest_view: 0,
             scope: None,
             task,
             budget,
@@ -193,6 +196,8 @@ impl Question for Prompt {
             target.shown =
                 view.lines_of(&target.name).iter().map(|lines| lines.first - 1..lines.last).collect();
         }
+        let view = view.to_string();
+        self.largest_view = self.largest_view.max(units(&view));
         let message = format!("{opening}{view}{feedback}{closing}");
         match units(&message) {
             size if size > self.budget.room() => Err(self.too_large(size, 0, units(&feedback))),

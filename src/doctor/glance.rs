@@ -1,4 +1,4 @@
-//! What the settings card shows of the gateway whose address is in its field.
+//! A gateway's state in one line, for the card and `/tabbit`.
 
 use serde::Serialize;
 use serde_json::json;
@@ -8,6 +8,7 @@ use crate::dsh::plugin::PluginState;
 use crate::failure::{Kind, Result};
 use crate::gateway::{Gateway, State};
 use crate::settings::Settings;
+use crate::words::{Words, say};
 
 #[derive(Serialize)]
 pub struct Glance {
@@ -28,6 +29,20 @@ enum Sight {
     Locked,
     /// Something holds the port.
     Unconfirmed,
+}
+
+impl Glance {
+    pub fn words(self) -> Words {
+        let Self { url, state, pid, .. } = self;
+        let is = |state| Status { url: url.clone(), state, pid }.words();
+        match state {
+            Sight::Up => is(State::Up),
+            Sight::Loading => is(State::Loading),
+            Sight::Down => is(State::Down),
+            Sight::Locked => is(State::Up).then(say!("wants-key")),
+            Sight::Unconfirmed => say!("lists-nothing", url),
+        }
+    }
 }
 
 /// Spends no quota and launches nothing.
