@@ -30,8 +30,11 @@ test('/tabbit', async (t) => {
     parent.script.push(delegate('Plan'), delegate('Review'))
     await session.ask()
     const [newest, oldest] = (await run('/tabbit status')).text.split('\n').slice(-2)
-    assert.match(newest, /^- Review · .* failed: .*Out of order/)
-    assert.match(oldest, /^- Plan · preset tabbit-brain · DeepSeek-V4.1-Flash · \d+ chars · .* answered$/)
+    assert.match(newest, /^- Review · failed: .*Out of order/)
+    assert.match(
+      oldest,
+      /^- Plan · answered · .* \d+ chars · 1 request · DeepSeek-V4.1-Flash · preset tabbit-brain$/,
+    )
   })
 
   await t.test('doctor uses DSH’s key, and asks only when told to', async () => {
@@ -95,8 +98,8 @@ test('/tabbit tells of all the work', async (t) => {
     await session.ask()
     const text = await status()
     assert.deepEqual(text.match(/^- [^·]+/gm), ['- Read ', '- Good draft ', '- Bad draft '])
-    assert.match(text, /^- Bad draft .* 3 requests .* failed: Nothing landed after 3 rounds\.$/m)
-    assert.match(text, /^- Good draft .* 1 request .* landed$/m)
+    assert.match(text, /^- Bad draft · failed: Nothing landed after 3 rounds\. .* 3 requests/m)
+    assert.match(text, /^- Good draft · landed .* 1 request/m)
     assert.match(text, /2 finished, 1 refused, failed or stopped; 5 gateway requests/)
     assert.match(text, /not have to read 1,0\d\d characters, or to write 12\./)
   })
@@ -107,8 +110,8 @@ test('/tabbit tells of all the work', async (t) => {
     parent.script.push(send('First'), send('Second'), send('Typo', { files: ['nowhere.js'] }))
     await session.prompt()
     await until(async () => /1 running, 1 queued\.\n.*- Typo/s.test(await status()))
-    assert.match(await status(), /^- First .* running\n- Second .* queued$/m)
-    assert.match(await status(), /^- Typo · [\d.]+ s · refused: nowhere.js does not exist\.$/m)
+    assert.match(await status(), /^- First · running .*\n- Second · queued /m)
+    assert.match(await status(), /^- Typo · refused: nowhere.js does not exist\. · [\d.]+ s$/m)
 
     await web.updateSettings({ preference: 'zh' }, 'locale')
     const chinese = await status()

@@ -75,6 +75,11 @@ export function Form() {
     }
   }
 
+  function discard() {
+    draft.discard()
+    setOutcome(undefined)
+  }
+
   /** @param {Card.Field} field */
   const row = (field) => {
     const { name } = field
@@ -105,7 +110,7 @@ export function Form() {
         <Note role="status" isBad={notice?.id !== 'saved'}>
           {error ? say('not-saved', { error }) : notice && say(notice.id)}
         </Note>
-        <Button isOff={isIdle} onClick={draft.discard}>
+        <Button isOff={isIdle} onClick={discard}>
           {say('discard')}
         </Button>
         <Button isOff={isIdle} type="submit">

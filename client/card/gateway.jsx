@@ -86,7 +86,8 @@ function Report({ readiness, checks }) {
               <p>{detail[language]}</p>
               {fix[language] && (
                 <p>
-                  <b>{say('fix')}</b> {fix[language]}
+                  <b>{say('fix')}</b>
+                  {fix[language]}
                 </p>
               )}
             </td>

@@ -2,7 +2,7 @@
 
 title = Tabbit Brain
 summary = A child agent that only thinks, on your local gateway.
-unreachable = dsh-tabbit-brain: The card cannot reach the plugin. The terminal that runs DSH says why. ({ $error })
+unreachable = dsh-tabbit-brain: The card cannot reach the plugin. DSH's output or log says why. ({ $error })
 read-only = These settings cannot be changed from this page.
 
 ## Fields
@@ -56,4 +56,4 @@ readiness-not-ready = Not ready to delegate.
 verdict-ok = OK
 verdict-warn = Warning
 verdict-fail = Failed
-fix = Fix:
+fix = Fix:{ " " }

@@ -25,6 +25,7 @@ check-api = Check that { SETTING("gatewayUrl") } is an OpenAI-compatible API.
 launch-stopped = The gateway for { $url } was stopped before it answered.
 launch-again = Try again to start it afresh.
 launch-exited = The start command for { $url } ended with { $status }.
+exit-code = exit code { $code }
 correct-start-command = Correct { SETTING("gatewayStartCommand") } or { SETTING("gatewayStartCwd") }.
 launch-timed-out = The gateway was launched but did not answer at { $url } within { $ms } ms.
 launch-still-running =

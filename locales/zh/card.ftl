@@ -1,6 +1,6 @@
 title = Tabbit Brain
 summary = 在本地网关上运行、只负责思考的子代理。
-unreachable = dsh-tabbit-brain：设置卡片无法连接插件，原因见运行 DSH 的终端。（{ $error }）
+unreachable = dsh-tabbit-brain：设置卡片无法连接插件，原因见 DSH 的输出或日志。（{ $error }）
 read-only = 无法在此页面修改这些设置。
 
 more = 更多设置

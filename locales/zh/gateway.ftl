@@ -18,6 +18,7 @@ check-api = 请确认{ SETTING("gatewayUrl") }指向兼容 OpenAI 的接口。
 launch-stopped = { $url } 的网关在响应之前已被停止。
 launch-again = 请重试，以重新启动它。
 launch-exited = { $url } 的启动命令已退出（{ $status }）。
+exit-code = 退出码 { $code }
 correct-start-command = 请修正{ SETTING("gatewayStartCommand") }或{ SETTING("gatewayStartCwd") }。
 launch-timed-out = 网关已启动，但 { $ms } 毫秒内未在 { $url } 响应。
 launch-still-running = 它仍在运行，进程号为 { $pid }。

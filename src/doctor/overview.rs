@@ -49,15 +49,7 @@ async fn set_up(plugin: &PluginState) -> Result<(Words, Words)> {
 
 fn line(Entry { label, standing, tally, elapsed }: &Entry, reader: Reader) -> Words {
     let brief = |cause: &Words| one_line(&cause.to(reader), MAX_CAUSE_CHARS);
-    let mut parts = vec![label.into()];
-    if let Some((preset, route)) = &tally.child {
-        parts.extend([say!("entry-preset", preset), route.into()]);
-    }
-    if tally.requests > 0 {
-        parts.push(say!("entry-cost", chars = tally.sent, requests = tally.requests));
-    }
-    parts.push(say!("entry-time", seconds = format!("{:.1}", elapsed.as_secs_f64())));
-    parts.push(match standing {
+    let standing = match standing {
         Standing::Running => say!("entry-running"),
         Standing::Queued => say!("entry-queued"),
         Standing::Answered => say!("entry-answered"),
@@ -65,6 +57,14 @@ fn line(Entry { label, standing, tally, elapsed }: &Entry, reader: Reader) -> Wo
         Standing::Stopped => say!("entry-stopped"),
         Standing::Refused(cause) => say!("entry-refused", cause = brief(cause)),
         Standing::Failed(cause) => say!("entry-failed", cause = brief(cause)),
-    });
+    };
+    let mut parts =
+        vec![label.into(), standing, say!("entry-time", seconds = format!("{:.1}", elapsed.as_secs_f64()))];
+    if tally.requests > 0 {
+        parts.push(say!("entry-cost", chars = tally.sent, requests = tally.requests));
+    }
+    if let Some((preset, route)) = &tally.child {
+        parts.extend([route.into(), say!("entry-preset", preset)]);
+    }
     format!("- {}", parts.iter().map(|part| part.to(reader)).collect::<Vec<_>>().join(" · ")).into()
 }

@@ -197,7 +197,9 @@ impl<'a> Launcher<'a> {
     async fn exited(&self, exit: &Exit) -> Failure {
         log::drained(&self.journal()).await;
         tracing::warn!(address = %self.address(), status = exit.status, "start command failed");
-        let message = say!("launch-exited", url = self.address().to_string(), status = &exit.status);
+        let code = exit.status.strip_prefix("exit code ");
+        let status = code.map_or_else(|| Words::from(&exit.status), |code| say!("exit-code", code));
+        let message = say!("launch-exited", url = self.address().to_string(), status);
         Failure::new(Kind::Unreachable, message).and(self.last_output()).help(say!("correct-start-command"))
     }
 
