@@ -70,7 +70,7 @@ describe('standard input', { concurrency: true }, () => {
 
   test('is attached from a file, and noted when a pipe is empty', async (t) => {
     const { shell, sent } = await connected(t)
-    await shell('ask < list.txt')
+    assert.match((await shell('ask < list.txt')).stderr, /^Attaching 2 lines from standard input/)
     assert.match((await shell('true | ask')).stderr, /standard input was empty/)
     assert.doesNotMatch((await shell('ask < /dev/null')).stderr, /standard input/)
     assert.deepEqual(sent(), [attached('one\ntwo'), 'Go.', 'Go.'])

@@ -70,6 +70,8 @@ describe('the tool', () => {
     )
     assert.ok(JSON.stringify(tools).length < 1500)
     await assert.rejects(client.callTool({ name: 'bash', arguments: {} }), /only tool is subagent_tabbit/)
+    await assert.rejects(client.listResources(), { code: -32601 })
+    assert.deepEqual(await client.ping(), {})
   })
 
   test('sends the persona, the task and the files, however the model wrote them', async (t) => {
@@ -203,7 +205,9 @@ describe('paths', () => {
       assert.match(await client.ask({ prompt: 'Go.', files: [entry] }), outside, entry)
       assert.match(await client.ask({ prompt: 'Go.', explore: ['.', second, entry] }), outside, entry)
     }
-    assert.equal(gateway.requests.length, 3)
+    assert.match(await client.ask({ prompt: 'Go.', files: ['项目 %/a.txt'] }), /1 file attached/)
+    assert.match(await client.ask({ prompt: 'Go.', files: ['private/diary.txt'] }), /does not exist/)
+    assert.equal(gateway.requests.length, 4)
     for (const { last } of gateway.requests) assert.doesNotMatch(last, /withheld/)
   })
 
@@ -240,6 +244,10 @@ describe('paths', () => {
       'io.modelcontextprotocol/clientCapabilities': { roots: {} },
     }
     const params = { _meta, name, arguments: { prompt: 'Go.', files: ['a.txt'] } }
+    server.send({ id: 'a', method: 'server/discover', params: { _meta } })
+    assert.ok((await server.reply('a')).result.supportedVersions.includes('2026-07-28'))
+    server.send({ id: 'b', method: 'tools/list', params: { _meta } })
+    assert.equal((await server.reply('b')).result.resultType, 'complete')
     server.send({ id: 1, method: 'tools/call', params })
     const [[key, { method }]] = Object.entries((await server.reply(1)).result.inputRequests)
     assert.equal(method, 'roots/list')

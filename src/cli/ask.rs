@@ -40,6 +40,9 @@ impl Program<'_> {
         let Question { task: prompt, files, explore, split, persona, dry_run } = question;
         let named = self.flags.get("agentModel").and_then(|typed| typed.as_str());
         let models = models(named.unwrap_or_default())?;
+        if named.is_some() && models.is_empty() {
+            return Err(Failure::new(Kind::Usage, "--model holds no name.").help("Example: --model \"a, b\""));
+        }
         let inquiry = Inquiry { prompt, files, explore, split, models, persona, input: None };
         let (engine, _) = self.engine(&self.flags).await?;
         let asking = Asking { program: self, engine, dry_run, has_printed: AtomicBool::new(false) };

@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::console::Console;
 use crate::failure::{Failure, Kind, Result, blocking};
 use crate::material::{Lines, MAX_UNITS, decode};
+use crate::text::count;
 
 /// How long a pipe may be silent. Shells use pipes, but so do Python and ssh, which often leave them open.
 const PIPE_PATIENCE: Duration = Duration::from_secs(3);
@@ -66,7 +67,11 @@ pub async fn offered(console: &Console) -> Result<Input> {
         return Ok(Input::Silent(has_begun));
     }
     Ok(match read(console).await? {
-        Some(text) => Input::Text(text),
+        Some(text) => {
+            // It may have been meant for somebody else, such as a loop around us.
+            console.note(&format!("Attaching {} from standard input.", count(text.lines().count(), "line")));
+            Input::Text(text)
+        }
         // A socket that is closed at once is just how Node starts a program.
         None if patience < PIPE_PATIENCE => Input::Absent,
         None => Input::Skipped("standard input was empty"),
@@ -76,7 +81,8 @@ pub async fn offered(console: &Console) -> Result<Input> {
 /// All of it, or `None` if it is blank.
 async fn read(console: &Console) -> Result<Option<String>> {
     let decoded = blocking(|| {
-        decode(io::stdin(), Lines::ALL, MAX_UNITS).map_err(|unfit| unfit.failure("Standard input"))
+        decode(io::stdin(), Lines::ALL, MAX_UNITS)
+            .map_err(|unfit| unfit.failure("Standard input").help("Pipe in other text, or less of it."))
     });
     tokio::pin!(decoded);
     let decoded = if let Ok(decoded) = timeout(Duration::from_secs(1), &mut decoded).await {

@@ -9,13 +9,15 @@ use crate::failure::{Failure, Kind, Result};
 pub struct Folders {
     /// A relative path starts at the first of these in which it exists.
     starts: Vec<Workspace>,
+    /// What lies above several of them. Answers name files from these, and callers pass such names back.
+    shared: Vec<Workspace>,
     is_confined: bool,
 }
 
 impl Folders {
     /// For a person, who may name any file.
     pub fn around(folder: &Path) -> Result<Self> {
-        Ok(Self { starts: vec![Workspace::open(folder)?], is_confined: false })
+        Ok(Self { starts: vec![Workspace::open(folder)?], shared: Vec::new(), is_confined: false })
     }
 
     /// For a model or a program, which is kept to these folders. One that is gone is passed over, unless all are.
@@ -26,7 +28,11 @@ impl Folders {
             Err(gone) if starts.is_empty() => return Err(gone),
             Err(_) => {}
         }
-        Ok(Self { starts, is_confined: true })
+        let roots = || starts.iter().map(Workspace::root);
+        let is_shared = |folder: &&Path| roots().skip(1).any(|other| other.starts_with(folder));
+        let above = starts[0].root().ancestors().skip(1).filter(is_shared);
+        let shared = above.flat_map(Workspace::open).map(|wider| wider.kept_to(roots())).collect();
+        Ok(Self { starts, shared, is_confined: true })
     }
 
     pub fn roots(&self) -> impl Iterator<Item = &Path> {
@@ -75,7 +81,8 @@ impl Folders {
     }
 
     fn start_of(&self, typed: &str) -> Option<&Workspace> {
-        self.starts.iter().find(|start| start.locate(typed).is_ok_and(|place| place.path.exists()))
+        let mut starts = self.starts.iter().chain(&self.shared);
+        starts.find(|start| start.locate(typed).is_ok_and(|place| place.path.exists()))
     }
 
     /// The absolute path, unless the caller may not go there.

@@ -37,7 +37,7 @@ pub use gather::Material;
 pub use library::Library;
 pub use lines::Lines;
 pub use rank::Query;
-pub use read::{Decoded, Encoding, Unfit, decode, read};
+pub use read::{Decoded, Unfit, decode, read};
 pub use scope::Scope;
 pub use source::Source;
 pub use supply::Supply;

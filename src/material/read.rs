@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr_iter};
 
 use super::{Lines, MAX_UNITS, Place};
+use crate::encoding::as_utf8;
 use crate::failure::{Failure, Kind};
 use crate::secrets::{Filter, holds_private_key};
 use crate::text::units;
@@ -63,7 +63,6 @@ impl From<io::Error> for Unfit {
 #[derive(Debug)]
 pub struct Decoded {
     pub text: String,
-    pub encoding: Encoding,
     /// The lines that lead up to a range.
     before: String,
 }
@@ -85,13 +84,6 @@ impl Decoded {
             Cow::Owned(self.before.clone() + &self.text)
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Encoding {
-    Utf8,
-    Utf8WithBom,
-    Utf16,
 }
 
 /// Decodes a file, unless it is one that is never sent.
@@ -127,14 +119,7 @@ fn open(file: &Place) -> Result<File, Unfit> {
 
 /// Reads no further than it must, and holds little more than `room` characters at any time.
 pub fn decode(source: impl Read, lines: Lines, room: usize) -> Result<Decoded, Unfit> {
-    let mut source = BufReader::new(source);
-    let encoding = match source.fill_buf()? {
-        [0xEF, 0xBB, 0xBF, ..] => Encoding::Utf8WithBom,
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => Encoding::Utf16,
-        _ => Encoding::Utf8,
-    };
-    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-    let mut reader = BufReader::with_capacity(LOOK_BACK, decoded);
+    let mut reader = BufReader::with_capacity(LOOK_BACK, as_utf8(BufReader::new(source))?);
     let (mut before, mut kept, mut line) = (Vec::new(), Vec::new(), 1);
     while line <= lines.last {
         let (buffer, last) =
@@ -169,7 +154,7 @@ pub fn decode(source: impl Read, lines: Lines, room: usize) -> Result<Decoded, U
     if text.len() > room && units(&text) > room {
         return Err(Unfit::TooLarge);
     }
-    Ok(Decoded { text, encoding, before: String::from_utf8_lossy(&before).into_owned() })
+    Ok(Decoded { text, before: String::from_utf8_lossy(&before).into_owned() })
 }
 
 /// As much of `bytes` as lies within its first `count` lines.

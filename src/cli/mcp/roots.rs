@@ -14,6 +14,7 @@ use serde::Deserialize;
 use tokio::time::timeout;
 use url::Url;
 
+use super::is_stateless;
 use crate::failure::{Failure, Kind, Result};
 use crate::material::Folders;
 
@@ -21,13 +22,12 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const KEY: &str = "roots";
 const WITHOUT_PATHS: &str = "Leave out `files` and `explore`, and put the text in `prompt`.";
 
-/// From protocol 2026-07-28 on, a server sends no requests. It has the call repeated with the answers instead.
+/// Where a server cannot ask for the roots, it has the call repeated with them.
 pub fn request(
     context: &RequestContext<RoleServer>,
     responses: Option<&InputResponses>,
 ) -> Option<InputRequiredResult> {
-    let takes_requests = context.protocol_version().is_none_or(|version| version.has_initialize());
-    (has_roots(context) && !takes_requests && responses.is_none()).then(|| {
+    (has_roots(context) && is_stateless(context) && responses.is_none()).then(|| {
         let request = InputRequest::ListRoots(ListRootsRequest::default());
         InputRequiredResult::from_input_requests([(KEY.into(), request)].into())
     })

@@ -213,7 +213,7 @@ fn byte_order_marks_are_decoded_and_other_encodings_are_named() {
 fn piped_text_is_decoded_and_anything_else_is_refused() {
     let piped = |source: &mut dyn std::io::Read| decode(source, Lines::ALL, 100);
     let utf16 = piped(&mut &b"\xff\xfeh\0i\0"[..]).unwrap();
-    assert_eq!((utf16.text.as_str(), utf16.encoding), ("hi", Encoding::Utf16));
+    assert_eq!(utf16.text, "hi");
     assert!(matches!(piped(&mut &b"a\n\xe9\n"[..]), Err(Unfit::NotUtf8 { line: 2 })));
     assert!(matches!(piped(&mut &b"a\0"[..]), Err(Unfit::Binary)));
     assert!(matches!(piped(&mut std::io::repeat(b'y')), Err(Unfit::TooLarge)));
