@@ -211,6 +211,32 @@ describe('paths', () => {
     for (const { last } of gateway.requests) assert.doesNotMatch(last, /withheld/)
   })
 
+  test('show nothing of what lies beside the roots, not even a name', async (t) => {
+    const need = ['private/diary.txt', 'private/diary.tx', '../private', 'grep:withh', '**/d*.txt']
+    const answer = ['Fine.', `\`\`\`need\n${need.join('\n')}\n\`\`\``, 'Fine.']
+    const { user, gateway } = await connected(t, { files, answer })
+    const client = await startClient(t, user, { roots: () => ['my app', '项目 %'] })
+    await client.ask({ prompt: 'Go.', files: ['grep:\\w+', '../项目 %/**'] })
+    await client.ask({ prompt: 'Go.', explore: ['.', '../项目 %'] })
+    assert.match(gateway.requests[2].last, /private\/diary\.txt is not among the files/)
+    for (const { last } of gateway.requests)
+      assert.doesNotMatch(last, /withheld|here\.txt|closest name is private/)
+
+    const wide = [
+      '../*',
+      '**/diary.txt',
+      join(user.folder, '**'),
+      '..:grep:withheld',
+      'grep:withheld',
+      '../{private,x}/*',
+    ]
+    for (const entry of [...wide, '../privat', 'privat', '../private/diary.tx', 'private/diary.tx']) {
+      const refusal = await client.ask({ prompt: 'Go.', files: ['../项目 %/a.txt', entry] })
+      assert.match(refusal, /^Error: (?!.*Did you mean)/s, entry)
+    }
+    assert.equal(gateway.requests.length, 3)
+  })
+
   test('follow the roots as they change', async (t) => {
     const { user, gateway } = await connected(t, { files })
     let roots = ['my app']

@@ -9,3 +9,7 @@ describe-secret = Secrets are never sent. Leave it out, and describe it in { PAR
 correct-range = Correct the range in { PARAMETER("files") }.
 name-fewer-files = Name fewer files in { PARAMETER("files") }, or line ranges of them.
 work-in-a-folder = Work in a folder that exists, or put the text in { PARAMETER("prompt") }.
+send-less-or-split = Send less, or pass { READER() ->
+        [terminal] --split
+       *[model] split: true
+    } to have it read in parts.

@@ -31,6 +31,15 @@ pub struct Args {
 
 #[derive(Subcommand)]
 pub enum Command {
+    #[command(flatten)]
+    Brief(Brief),
+    /// Serve the tool to an MCP client, on standard input and output
+    Mcp,
+}
+
+// The commands that do one thing and end.
+#[derive(Subcommand)]
+pub enum Brief {
     /// Save the settings given as flags in DSH's own settings
     Setup(Wishes),
     /// Check whether a delegation would work, and say how to fix what would not
@@ -41,8 +50,6 @@ pub enum Command {
     },
     /// Put a task to the gateway, as the tool would, with whatever is piped in
     Ask(Question),
-    /// Serve the tool to an MCP client, on standard input and output
-    Mcp,
     /// List the gateway's models
     Models,
     /// See, start or stop the gateway

@@ -14,14 +14,13 @@ use super::{Exit, Program};
 use crate::doctor::printable;
 use crate::engine::Engine;
 use crate::engine::arguments::models;
-use crate::engine::direct::{Delegation, Event, Inquiry, Listener, Preview};
+use crate::engine::direct::{DirectCall, Event, Inquiry, Listener, Preview};
 use crate::engine::split::{Part, WHOLE};
 use crate::failure::{Failure, Kind, Result};
 use crate::material::Folders;
 use crate::text::figure;
 use crate::words::Reader;
 
-const TOO_LARGE: &str = "Send less, or pass --split to have it read in parts.";
 const SILENT: &str = "standard input was silent, so it is not attached (--file - waits for it)";
 
 /// A pipe cannot take text back, so it gets none for this long after the first.
@@ -70,13 +69,12 @@ impl Asking<'_> {
     /// `remark` says why standard input is not attached.
     async fn run(&self, inquiry: Inquiry, remark: Option<&str>) -> Result<Exit> {
         let Program { console, cancel, .. } = *self.program;
-        let delegation =
-            Delegation::new(self.engine.clone(), inquiry, Folders::around(Path::new(".")), TOO_LARGE);
+        let call = DirectCall::new(self.engine.clone(), inquiry, Folders::around(Path::new(".")));
         if self.dry_run {
-            return show(console, delegation.preview().await?, remark);
+            return show(console, call.preview().await?, remark);
         }
         // An answer that nobody reads is not worth the quota.
-        let Some(outcome) = console.closed.run_until_cancelled(delegation.run(self, cancel)).await else {
+        let Some(outcome) = console.closed.run_until_cancelled(call.run(self, cancel)).await else {
             return Ok(Exit::Fine);
         };
         let mut answer = outcome.inspect_err(|failure| self.disown(&failure.partial))?;
@@ -118,7 +116,7 @@ impl Listener for Asking<'_> {
     fn hear(&self, event: Event<'_>) {
         let console = self.program.console;
         match event {
-            Event::Step(step) => console.note(&step.to_string()),
+            Event::News(news) => console.note(&news.to_string()),
             Event::Text(text) => {
                 self.has_printed.store(true, Ordering::Relaxed);
                 console.stream(text);

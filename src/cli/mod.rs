@@ -16,7 +16,7 @@ use clap::Parser;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use self::args::{Args, Command, Values};
+use self::args::{Args, Brief, Command, Values};
 use self::console::Console;
 pub use self::home::Dotenv;
 use self::home::Home;
@@ -66,29 +66,32 @@ async fn start(
     let given = options.settings().and_then(|flags| {
         Ok((flags, Home::open(options.profile.as_deref(), own_path.as_ref(), options.patch)?))
     });
-    if matches!(command, Command::Mcp) {
-        return mcp::serve(given, dotenv, cancel).await;
+    match (command, given) {
+        (Command::Mcp, given) => mcp::serve(given, dotenv, cancel).await,
+        (Command::Brief(_), Err(failure)) => console.fail(&failure, Exit::WrongUsage),
+        (Command::Brief(command), Ok((flags, home))) => {
+            Program { console, home, flags, dotenv: &*dotenv, cancel }.run(command).await
+        }
     }
-    let program = match given {
-        Ok((flags, home)) => Program { console, home, flags, dotenv: &*dotenv, cancel },
-        Err(failure) => return console.fail(&failure, Exit::WrongUsage),
-    };
-    let outcome = match command {
-        Command::Ask(question) => until_cancelled(cancel, Box::pin(program.ask(question))).await,
-        Command::Doctor { ask } => until_cancelled(cancel, Box::pin(program.doctor(ask))).await,
-        Command::Models => until_cancelled(cancel, program.models()).await,
-        Command::Gateway(action) => until_cancelled(cancel, program.gateway(action)).await,
-        // Never interrupted, so that it leaves no lock behind.
-        Command::Setup(wishes) => program.setup(&wishes),
-        Command::Mcp => unreachable!("it is served above, even with wrong flags"),
-    };
-    outcome.unwrap_or_else(|failure| match failure.kind {
-        Kind::Cancelled => console.fail(&Failure::new(Kind::Cancelled, "Cancelled."), Exit::Interrupted),
-        _ => console.fail(&failure.masked(&Filter::default()), Exit::Failed),
-    })
 }
 
 impl Program<'_> {
+    async fn run(&self, command: Brief) -> Exit {
+        let Self { console, cancel, .. } = *self;
+        let outcome = match command {
+            Brief::Ask(question) => until_cancelled(cancel, Box::pin(self.ask(question))).await,
+            Brief::Doctor { ask } => until_cancelled(cancel, Box::pin(self.doctor(ask))).await,
+            Brief::Models => until_cancelled(cancel, self.models()).await,
+            Brief::Gateway(action) => until_cancelled(cancel, self.gateway(action)).await,
+            // Never interrupted, so that it leaves no lock behind.
+            Brief::Setup(wishes) => self.setup(&wishes),
+        };
+        outcome.unwrap_or_else(|failure| match failure.kind {
+            Kind::Cancelled => console.fail(&Failure::new(Kind::Cancelled, "Cancelled."), Exit::Interrupted),
+            _ => console.fail(&failure.masked(&Filter::default()), Exit::Failed),
+        })
+    }
+
     fn keyless_engine(&self, flags: &Values) -> Result<Engine> {
         keyless_engine(&self.home, flags)
     }

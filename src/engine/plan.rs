@@ -15,12 +15,13 @@ use super::split::{self, Part, SavedAnswers, Split};
 use super::{Engine, TaskNotes};
 use crate::failure::{Result, blocking};
 use crate::material::{Task, Workspace};
+use crate::words::{Words, say};
 
 pub enum Request {
     /// `advice` says, in the caller's terms, what to do if the task is too large.
     Ask {
         task: Task,
-        advice: &'static str,
+        advice: Words,
     },
     Split(Task),
     /// `entries` name what the child may search and read.
@@ -103,6 +104,15 @@ impl Engine {
 }
 
 impl Request {
+    /// What a call that writes nothing comes to. `scope` is what it may explore, as in [`Self::Explore`].
+    pub fn reading(task: Task, split: bool, scope: Option<(Workspace, Vec<String>)>) -> Self {
+        match scope {
+            Some((workspace, entries)) => Self::Explore { task, workspace, entries },
+            None if split => Self::Split(task),
+            None => Self::Ask { task, advice: say!("send-less-or-split") },
+        }
+    }
+
     fn task(&self) -> &Task {
         match self {
             Self::Ask { task, .. } | Self::Split(task) | Self::Explore { task, .. } => task,

@@ -1,11 +1,49 @@
 //! One task for several models: each answer under its model's name.
 
+use futures_util::future::join_all;
+
+use super::Plan;
 use super::answer::{Answer, Receipt};
+use super::spec::ChildSpec;
 use crate::failure::{Failure, Kind, Result};
 use crate::text::quote;
 
+/// Each model's name, and its plan or why it has none.
+pub struct Several(Vec<(String, Result<(ChildSpec, Plan)>)>);
+
+impl Several {
+    /// A model that cannot even be asked counts as one that failed, unless none can be.
+    pub async fn prepare<'a, F>(models: &'a [String], prepare: impl Fn(&'a String) -> F) -> Result<Self>
+    where
+        F: Future<Output = Result<(ChildSpec, Plan)>>,
+    {
+        let mut prepared = Vec::new();
+        for model in models {
+            prepared.push((model.clone(), prepare(model).await));
+        }
+        if prepared.iter().all(|(_, prepared)| prepared.is_err()) {
+            prepared.swap_remove(0).1?;
+        }
+        Ok(Self(prepared))
+    }
+
+    /// Runs all the plans at once.
+    pub async fn ask<F>(self, run: impl Fn(ChildSpec, Plan) -> F) -> Result<Answer>
+    where
+        F: Future<Output = Result<Answer>>,
+    {
+        let outcomes = self.0.into_iter().map(|(model, prepared)| async {
+            match prepared {
+                Ok((spec, plan)) => (model, run(spec, plan).await),
+                Err(refusal) => (model, Err(refusal)),
+            }
+        });
+        combine(join_all(outcomes).await)
+    }
+}
+
 /// Fails only if every model did. Each answer is quoted, so that none can speak under another's name.
-pub fn combine(outcomes: Vec<(String, Result<Answer>)>) -> Result<Answer> {
+fn combine(outcomes: Vec<(String, Result<Answer>)>) -> Result<Answer> {
     let failures: Vec<_> = outcomes.iter().filter_map(|(_, outcome)| outcome.as_ref().err()).collect();
     if failures.len() == outcomes.len() {
         return Err(all_failed(outcomes));

@@ -14,7 +14,7 @@ use super::Cancel;
 use crate::engine::Engine;
 use crate::engine::answer::Answer;
 use crate::engine::arguments::Given;
-use crate::engine::direct::{Delegation, Event, Inquiry, Listener};
+use crate::engine::direct::{DirectCall, Event, Inquiry, Listener};
 use crate::failure::{Result, spawned};
 use crate::material::Folders;
 use crate::preset::PresetSources;
@@ -55,13 +55,13 @@ async fn delegate(options: Value, pieces: Pieces, cancel: CancellationToken) -> 
     let cwd: PathBuf = given.take("cwd")?.unwrap_or_else(|| ".".into());
     let settings = given.take("settings")?.unwrap_or_default();
     let engine = Engine::standalone(&settings, None, PresetSources::default())?;
-    Delegation::new(engine, inquiry, Folders::only(&cwd, &[]), Inquiry::TOO_LARGE).run(&pieces, &cancel).await
+    DirectCall::new(engine, inquiry, Folders::only(&cwd, &[])).run(&pieces, &cancel).await
 }
 
 impl Listener for Pieces {
     fn hear(&self, event: Event<'_>) {
         let piece = match event {
-            Event::Step(_) => return,
+            Event::News(_) => return,
             Event::Text(text) => Some(text.into()),
             Event::Restart => None,
         };

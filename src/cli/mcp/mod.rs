@@ -1,6 +1,6 @@
 //! `mcp`: the tool for any MCP client, on standard input and output.
 
-mod progress;
+mod notifier;
 mod roots;
 mod schema;
 
@@ -16,7 +16,7 @@ use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, Service, ServiceExt};
 use tokio_util::sync::CancellationToken;
 
-use self::progress::Progress;
+use self::notifier::Notifier;
 use super::args::Values;
 use super::console::Console;
 use super::home::{Dotenv, Home};
@@ -24,7 +24,7 @@ use super::{Exit, engine};
 use crate::dsh::tool::NAME;
 use crate::engine::answer::capped;
 use crate::engine::arguments::Given;
-use crate::engine::direct::{Delegation, Inquiry};
+use crate::engine::direct::{DirectCall, Inquiry};
 use crate::failure::{Failure, Kind, Result, until_cancelled};
 use crate::fingerprint::random_id;
 use crate::secrets::Filter;
@@ -142,10 +142,10 @@ impl Server {
         let (engine, _) = engine(home, flags, &*self.dotenv).await?;
         let folders =
             until_cancelled(&context.ct, roots::folders(context, call.input_responses.as_ref())).await;
-        let delegation = Delegation::new(engine, inquiry, folders, Inquiry::TOO_LARGE);
+        let direct = DirectCall::new(engine, inquiry, folders);
 
-        let progress = Progress::default();
-        let answer = progress.during(context, delegation.run(&progress, &context.ct)).await?;
+        let notifier = Notifier::default();
+        let answer = notifier.during(context, direct.run(&notifier, &context.ct)).await?;
         let text = if is_framed { answer.text } else { quote(&answer.text) };
         Ok(format!("{text}\n\n{}", answer.receipt))
     }

@@ -112,7 +112,7 @@ impl Run {
         let mut spec = plugin.spec(Overrides { route, persona, workspace, secrets: secrets.clone() })?;
         plugin.reach(&mut spec, false, cancel).await?;
         let task = Task::new(&request.prompt, Material::new(secrets));
-        let ask = Request::Ask { task, advice: "Send less, or delegate it in parts." };
+        let ask = Request::Ask { task, advice: "Send less, or delegate it in parts.".into() };
         let plan = plugin.engine()?.plan(ask, &spec).await?;
 
         request.prompt = plan.question().expect("that is what was planned").into();

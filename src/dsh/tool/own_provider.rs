@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use futures_util::future::join_all;
 use tokio_util::sync::CancellationToken;
 
 use super::arguments::Arguments;
@@ -15,9 +14,10 @@ use crate::dsh::registry::{Recipient, Sending, not_isolated};
 use crate::engine::answer::{Answer, ModelClient};
 use crate::engine::draft::Order;
 use crate::engine::route::{GATEWAY_ALIAS, RouteOverride};
+use crate::engine::several::Several;
 use crate::engine::spec::{ChildSpec, Overrides};
 use crate::engine::split::WHOLE;
-use crate::engine::{Plan, Request, TaskNotes, several};
+use crate::engine::{Plan, Request, TaskNotes};
 use crate::failure::{Failure, Result, spawned};
 use crate::gateway::Message;
 use crate::material::Task;
@@ -57,28 +57,17 @@ impl Call {
         .await
     }
 
-    /// A model that cannot even be asked counts as one that failed, unless none can be.
     async fn on_several_models(
         self,
         arguments: &Arguments,
         task: &Task,
         cancel: &CancellationToken,
     ) -> Result<Outcome> {
-        let mut prepared = Vec::new();
-        for model in &arguments.models {
-            prepared.push((model.clone(), self.prepare(arguments, Some(model), task.clone(), cancel).await));
-        }
-        if prepared.iter().all(|(_, prepared)| prepared.is_err()) {
-            prepared.swap_remove(0).1?;
-        }
+        let prepare = |model| self.prepare(arguments, Some(model), task.clone(), cancel);
+        let several = Several::prepare(&arguments.models, prepare).await?;
         self.perform(cancel, |call, cancel| async move {
-            let answers = prepared.into_iter().map(|(model, prepared)| async {
-                match prepared {
-                    Ok((spec, plan)) => (model, Arc::clone(&call).run(spec, plan, &cancel).await),
-                    Err(refusal) => (model, Err(refusal)),
-                }
-            });
-            Ok(Done { is_quoted: false, ..several::combine(join_all(answers).await)?.into() })
+            let answer = several.ask(|spec, plan| Arc::clone(&call).run(spec, plan, &cancel)).await?;
+            Ok(Done { is_quoted: false, ..answer.into() })
         })
         .await
     }
@@ -124,21 +113,11 @@ impl Call {
     }
 
     fn request(&self, arguments: &Arguments, task: Task, earlier: Vec<Message>) -> Result<Request> {
-        if arguments.split {
-            return Ok(Request::Split(task));
-        }
-        if arguments.write_to.is_empty() && !arguments.explore.is_empty() {
-            return Ok(Request::Explore {
-                task,
-                workspace: self.caller.open_workspace()?,
-                entries: arguments.explore.clone(),
-            });
-        }
         if arguments.write_to.is_empty() {
-            return Ok(Request::Ask {
-                task,
-                advice: "Send less, or pass split: true to have it read in parts.",
-            });
+            let workspace =
+                (!arguments.explore.is_empty()).then(|| self.caller.open_workspace()).transpose()?;
+            let scope = workspace.map(|workspace| (workspace, arguments.explore.clone()));
+            return Ok(Request::reading(task, arguments.split, scope));
         }
         let order = Order {
             task,

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 
-use super::listener::{Event, Listener, Step};
+use super::listener::{Event, Listener, News};
 use super::live::LiveText;
 use crate::engine::Engine;
 use crate::engine::answer::{Answer, ModelClient};
@@ -50,19 +50,19 @@ impl ModelClient for DirectClient<'_> {
 impl ModelClient for Narrator<'_> {
     async fn ask(&self, label: &str, message: String, cancel: &CancellationToken) -> Result<Answer> {
         let DirectClient { engine, spec, .. } = self.client;
-        let report = |step: Step<'_>| self.listener.hear(Event::Step(step));
+        let report = |news: News<'_>| self.listener.hear(Event::News(news));
         let (model, budget) = (&spec.route.model, engine.budget(spec, [&*message]));
         let turn = self.client.turn(&message)?;
-        report(Step::Asking { model, label, size: budget.size(&message), limit: budget.limit() });
+        report(News::Asking { model, label, size: budget.size(&message), limit: budget.limit() });
 
         let is_answer = self.is_alone && matches!(label, WHOLE | FINAL_MERGE);
         let live = LiveText::new(self.listener, &format!("{} {model}", engine.settings.gateway_url));
         let mut is_silent = true;
         let on_delta = |delta: Delta<'_>| {
             match delta {
-                Delta::Queued => return report(Step::Queued),
+                Delta::Queued => return report(News::Queued),
                 Delta::Sent => return,
-                Delta::Reasoning(_) if is_answer && is_silent => report(Step::Reasoning),
+                Delta::Reasoning(_) if is_answer && is_silent => report(News::Reasoning),
                 Delta::Text(text) if is_answer => live.push(text),
                 Delta::Restart => live.restart(),
                 _ => {}

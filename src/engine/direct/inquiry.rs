@@ -19,8 +19,6 @@ pub struct Inquiry {
 impl Inquiry {
     pub const PARAMETERS: [&str; 6] = ["prompt", "files", "explore", "split", "model", "persona"];
     pub const INPUT: &str = "-";
-    /// The advice for a caller who has those parameters.
-    pub const TOO_LARGE: &str = "Send less, or pass split: true to have it read in parts.";
 
     pub fn take(given: &mut Given) -> Result<Self> {
         let inquiry = Self {

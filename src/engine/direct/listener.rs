@@ -19,21 +19,21 @@ pub trait Listener: Sync {
 }
 
 pub enum Event<'a> {
-    Step(Step<'a>),
+    News(News<'a>),
     Text(&'a str),
     /// The text so far is not part of the answer.
     Restart,
 }
 
 /// Shown as a sentence for people.
-pub enum Step<'a> {
+pub enum News<'a> {
     Launched(&'a Address),
     Asking { model: &'a str, label: &'a str, size: usize, limit: Option<usize> },
     Queued,
     Reasoning,
 }
 
-impl fmt::Display for Step<'_> {
+impl fmt::Display for News<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Launched(address) => write!(f, "Launched the gateway at {address}."),

@@ -8,31 +8,30 @@ mod live;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
-use futures_util::future::join_all;
+use futures_util::TryFutureExt;
 use tokio_util::sync::CancellationToken;
 
 pub use self::client::DirectClient;
 use self::client::Narrator;
 pub use self::inquiry::Inquiry;
-pub use self::listener::{Event, Listener, Step};
+pub use self::listener::{Event, Listener, News};
 use super::answer::Answer;
 use super::budget::Budget;
 use super::route::{GATEWAY_ALIAS, RouteOverride};
+use super::several::Several;
 use super::spec::{ChildSpec, Overrides};
-use super::{Engine, Plan, Request, several};
+use super::{Engine, Plan, Request};
 use crate::failure::{Failure, Kind, Result, blocking, until_cancelled};
 use crate::gateway::Readiness;
 use crate::material::{Folders, Material, Task, nothing_left};
 use crate::secrets::Filter;
 
 /// Every failure that comes out of it is masked.
-pub struct Delegation {
+pub struct DirectCall {
     engine: Engine,
     inquiry: Inquiry,
     /// An inquiry that names no path needs none.
     folders: Result<Folders>,
-    /// What to do about a task that is too large, in the caller's terms.
-    advice: &'static str,
     secrets: Filter,
 }
 
@@ -43,10 +42,10 @@ pub struct Preview {
     pub plan: Result<Plan>,
 }
 
-impl Delegation {
-    pub fn new(engine: Engine, inquiry: Inquiry, folders: Result<Folders>, advice: &'static str) -> Self {
+impl DirectCall {
+    pub fn new(engine: Engine, inquiry: Inquiry, folders: Result<Folders>) -> Self {
         let secrets = Filter::across(folders.iter().flat_map(Folders::roots), engine.key.as_slice());
-        Self { engine, inquiry, folders, advice, secrets }
+        Self { engine, inquiry, folders, secrets }
     }
 
     pub async fn run(&self, listener: &dyn Listener, cancel: &CancellationToken) -> Result<Answer> {
@@ -68,23 +67,17 @@ impl Delegation {
 
     async fn ask_all(&self, listener: &dyn Listener, cancel: &CancellationToken) -> Result<Answer> {
         let (task, models) = (until_cancelled(cancel, self.task()).await?, &self.inquiry.models);
+        // With several models a refusal becomes part of the answer, so it is masked here.
+        let prepare = |model| {
+            until_cancelled(cancel, self.prepare(model, task.clone(), listener))
+                .map_err(|refusal| refusal.masked(&self.secrets))
+        };
         if models.len() <= 1 {
-            let (spec, plan) = until_cancelled(cancel, self.prepare(models.first(), task, listener)).await?;
-            return self.ask(&spec, plan, listener, cancel).await;
+            let (spec, plan) = prepare(models.first()).await?;
+            return self.ask(spec, plan, listener, cancel).await;
         }
-        let mut prepared = Vec::new();
-        for model in models {
-            prepared.push(until_cancelled(cancel, self.prepare(Some(model), task.clone(), listener)).await);
-        }
-        // A model that cannot even be asked counts as one that failed, unless none can be.
-        if prepared.iter().all(Result::is_err) {
-            prepared.swap_remove(0)?;
-        }
-        let answers = prepared.into_iter().map(|prepared| async {
-            let (spec, plan) = prepared.map_err(|refusal| refusal.masked(&self.secrets))?;
-            self.ask(&spec, plan, listener, cancel).await
-        });
-        let answer = several::combine(models.iter().cloned().zip(join_all(answers).await).collect())?;
+        let several = Several::prepare(models, |model| prepare(Some(model))).await?;
+        let answer = several.ask(|spec, plan| self.ask(spec, plan, listener, cancel)).await?;
         if cancel.is_cancelled() {
             return Err(Failure::cancelled().partial(answer.text));
         }
@@ -94,12 +87,12 @@ impl Delegation {
 
     async fn ask(
         &self,
-        spec: &ChildSpec,
+        spec: ChildSpec,
         plan: Plan,
         listener: &dyn Listener,
         cancel: &CancellationToken,
     ) -> Result<Answer> {
-        let client = DirectClient { engine: &self.engine, spec, secrets: self.secrets.clone() };
+        let client = DirectClient { engine: &self.engine, spec: &spec, secrets: self.secrets.clone() };
         let is_alone = self.inquiry.models.len() <= 1;
         let narrator = Narrator { client, listener, is_alone, has_streamed: AtomicBool::new(false) };
         let answer = plan.run(&narrator, cancel).await?;
@@ -117,7 +110,7 @@ impl Delegation {
     ) -> Result<(ChildSpec, Plan)> {
         let (mut spec, request) = (self.spec(model)?, self.request(task)?);
         if self.engine.prepare(&mut spec, model.is_some()).await? == Some(Readiness::Started) {
-            listener.hear(Event::Step(Step::Launched(&self.engine.settings.gateway_url)));
+            listener.hear(Event::News(News::Launched(&self.engine.settings.gateway_url)));
         }
         let plan = self.engine.plan(request, &spec).await?;
         Ok((spec, plan))
@@ -161,10 +154,8 @@ impl Delegation {
     }
 
     fn request(&self, task: Task) -> Result<Request> {
-        if !self.inquiry.explore.is_empty() {
-            let (workspace, entries) = self.folders.clone()?.scope(&self.inquiry.explore)?;
-            return Ok(Request::Explore { task, workspace, entries });
-        }
-        Ok(if self.inquiry.split { Request::Split(task) } else { Request::Ask { task, advice: self.advice } })
+        let explore = &self.inquiry.explore;
+        let scope = (!explore.is_empty()).then(|| self.folders.clone()?.scope(explore)).transpose()?;
+        Ok(Request::reading(task, self.inquiry.split, scope))
     }
 }

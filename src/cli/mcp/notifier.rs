@@ -15,16 +15,16 @@ use crate::text::{figure, units};
 const HEARTBEAT: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub struct Progress(watch::Sender<State>);
+pub struct Notifier(watch::Sender<State>);
 
 #[derive(Default)]
 struct State {
-    step: Option<String>,
+    news: Option<String>,
     /// The size of the answer so far.
     written: usize,
 }
 
-impl Progress {
+impl Notifier {
     /// Runs `work`, and reports on it if the client asked for that. No notification follows the result.
     pub async fn during<T>(&self, context: &RequestContext<RoleServer>, work: impl Future<Output = T>) -> T {
         let Some(token) = context.meta.get_progress_token() else { return work.await };
@@ -44,16 +44,16 @@ impl Progress {
     }
 }
 
-impl Listener for Progress {
+impl Listener for Notifier {
     fn hear(&self, event: Event<'_>) {
         self.0.send_if_modified(|state| {
             match &event {
-                Event::Step(step) => *state = State { step: Some(step.to_string()), written: 0 },
+                Event::News(news) => *state = State { news: Some(news.to_string()), written: 0 },
                 Event::Text(text) => state.written += units(text),
                 Event::Restart => state.written = 0,
             }
             // Text waits for the next heartbeat.
-            matches!(event, Event::Step(_))
+            matches!(event, Event::News(_))
         });
     }
 }
@@ -61,7 +61,7 @@ impl Listener for Progress {
 impl State {
     fn message(&self) -> String {
         match self.written {
-            0 => self.step.clone().unwrap_or_else(|| "Reading the material and reaching the gateway.".into()),
+            0 => self.news.clone().unwrap_or_else(|| "Reading the material and reaching the gateway.".into()),
             written => format!("The model has written {} characters.", figure(written)),
         }
     }
