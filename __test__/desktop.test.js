@@ -1,6 +1,7 @@
 // DSH Desktop: Electron that runs as Node under the application's name, for a user who has no Node.
 import assert from 'node:assert/strict'
 import { copyFileSync, globSync, readFileSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
 import { extname, join } from 'node:path'
 import { test } from 'node:test'
 import { pathToFileURL } from 'node:url'
@@ -27,8 +28,19 @@ test('a gateway is launched and logged with no Node on the PATH, and is not told
 
   const launch = JSON.parse(await run(application, ['--input-type=module', '--eval', program], { env }))
   assert.equal(launch.action, 'started', launch.message)
-  const [{ env: inherited }] = gateway.launches()
+  const [{ pid, env: inherited }] = gateway.launches()
   assert.deepEqual([inherited.ELECTRON_RUN_AS_NODE, inherited.PATH], [undefined, PATH])
   const logs = () => globSync(join(state, '**/*.log')).map((file) => readFileSync(file, 'utf8'))
   await until(() => logs().join().includes('Starting.'), 'the launch log')
+
+  // Windows cannot delete the application until the log's keeper has ended too.
+  process.kill(pid)
+  await until(
+    () =>
+      rm(application).then(
+        () => true,
+        () => false,
+      ),
+    'the keeper to end',
+  )
 })
