@@ -77,8 +77,11 @@ export declare class Registry {
 }
 
 export declare class Reply {
-  /** Sends the request that this session's child has just admitted. */
-  constructor(plugin: Plugin, session: string, cancel: Cancel)
+  /**
+   * Sends the request that this session's child has just admitted. Only the child's page shows the failure that
+   * DSH is given, so that is worded in the page's `language`.
+   */
+  constructor(plugin: Plugin, session: string, language: string, cancel: Cancel)
   /** Everything that has arrived since the last call, as soon as there is anything. */
   next(): Promise<Batch>
 }

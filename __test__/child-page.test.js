@@ -52,6 +52,7 @@ test('on a child’s page', async (t) => {
     await web.updateSettings({ agentModel: 'spent' })
     const { page, send, session } = await childPage(t, 'Unlucky one')
     await page.getByText('TABBIT_SETTINGS').waitFor()
+    await page.getByText('Set “Model” to').waitFor()
     await web.updateSettings({ agentModel: 'better' })
     await send('Try again.')
     await page.getByText('Re: Try again.').waitFor()
@@ -64,5 +65,14 @@ test('on a child’s page', async (t) => {
     await send('Go on.')
     await page.getByText('Re: Go on.').waitFor()
     assert.equal(gateway.requests.at(-1).body.model, 'better')
+  })
+
+  await t.test('a failure is in the page’s language there, and in English for the parent', async (t) => {
+    const { page, send } = await childPage(t, 'Chinese one')
+    await web.updateSettings({ preference: 'zh' }, 'locale')
+    await page.getByText('工作区').waitFor()
+    await send('长'.repeat(25_000))
+    assert.doesNotMatch(await page.getByText('未发送任何内容').innerText(), /[a-z]/)
+    await parent.heard('Nothing was sent: the request is 25,')
   })
 })

@@ -135,7 +135,7 @@ test('in the conversation', async (t) => {
     async (t) => {
       const { page, row, produced, prompt, session } = await converse(t, file('sum.js', source('*')))
       await prompt(inBackground('Add.', { ...DRAFT, checks: ['node test.js', 'node -v'] }), say('Started.'))
-      const failed = await row(/^Tabbit Fix the sum failed: the draft did not pass node test.js/)
+      const failed = await row(/^Tabbit Fix the sum failed: .* 3 rounds. The draft did not pass node test.js/)
       await assertShows(failed, 'did not land', 'a * b', 'Failed with exit code 3', '2 + 3 gave 6', 'Not run')
       assert.equal(await failed.getByRole('button', { name: 'sum.js' }).count(), 0)
       await parent.heard('(Fix the sum) failed.\nError: Nothing landed')

@@ -10,8 +10,6 @@ import { cancellable } from './core.js'
 export function registerCommand(ctx, core) {
   const { COMMAND_USAGE, Doctor, commandDescription } = loadAddon()
   const doctor = new Doctor(core.plugin)
-  /** @type {string | undefined} */
-  let pageLanguage
   let register = () => {}
 
   /** @param {{ rawInput: string, signal: AbortSignal }} invocation */
@@ -20,7 +18,8 @@ export function registerCommand(ctx, core) {
     const hasProvider = Boolean(ctx.subagents.getProvider(core.plugin.providerName))
     const sections = ctx.get('settings')?.describe() ?? []
     const namespaces = sections.map(({ ns }) => ns)
-    const language = sections.find(({ ns }) => ns === 'locale')?.value?.preference ?? pageLanguage ?? 'en'
+    const language =
+      sections.find(({ ns }) => ns === 'locale')?.value?.preference ?? core.pageLanguage ?? 'en'
     return cancellable(signal, (cancel) =>
       doctor.command(rawInput, hasProvider, namespaces, language, cancel),
     )
@@ -31,14 +30,14 @@ export function registerCommand(ctx, core) {
     // DSH keeps the description that it was given.
     register = () => {
       unregister()
-      const description = commandDescription(pageLanguage ?? 'en')
+      const description = commandDescription(core.pageLanguage ?? 'en')
       unregister = commands.register({ name: 'tabbit', description, input: { hint: COMMAND_USAGE }, handler })
     }
     register()
   })
   return (/** @type {string} */ language) => {
-    if (language === pageLanguage) return
-    pageLanguage = language
+    if (language === core.pageLanguage) return
+    core.pageLanguage = language
     register()
   }
 }

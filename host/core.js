@@ -14,6 +14,8 @@ export const sending = new AsyncLocalStorage()
 
 export class Core {
   #ctx
+  /** The language that a page last showed. @type {string | undefined} */
+  pageLanguage
 
   /**
    * @param {Dsh.Context} ctx

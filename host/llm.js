@@ -12,7 +12,9 @@ export function registerAdapter(ctx, core) {
     const { cancel, unlink } = link(signal)
     try {
       // A title or a summary is not the child's own turn.
-      yield* chunks(new (loadAddon().Reply)(core.plugin, purpose ? '' : sessionId, cancel))
+      yield* chunks(
+        new (loadAddon().Reply)(core.plugin, purpose ? '' : sessionId, core.pageLanguage ?? 'en', cancel),
+      )
     } finally {
       cancel.cancel()
       unlink()

@@ -14,6 +14,8 @@ export function CallRow({ callId, block, inspect }) {
   const row = rows.find(({ call }) => call === callId) ?? logged(block, label)
   useFreshRows(row.state === 'running')
 
+  const result = textOf(block.content ?? [])
+  const told = row.error && !block.isError ? `${result}\n\nError: ${row.error}` : result
   const task = [
     prompt,
     ...Object.entries(options).map(([name, value]) => `${name}: ${JSON.stringify(value)}`),
@@ -21,9 +23,7 @@ export function CallRow({ callId, block, inspect }) {
   return (
     <Row title={say('row-call')} row={row} opensForChange>
       <Section title={say('row-task')} text={task.join('\n').trim()} isOpen={!row.change} />
-      {block.content && (
-        <Section title={say('row-told')} text={textOf(block.content)} isOpen={!row.change && !row.cause} />
-      )}
+      {block.content && <Section title={say('row-told')} text={told} isOpen={!row.change && !row.cause} />}
       {inspect && (
         <button type="button" className="tabbit-inspect" onClick={inspect}>
           {say('row-inspect')}

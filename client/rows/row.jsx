@@ -47,7 +47,7 @@ export function Row({ title, row, opensForChange = false, children }) {
               <Section
                 title={say('row-cause')}
                 text={`${cause[language]}\n${help?.[language] ?? ''}`.trim()}
-                isOpen={!change?.checks.some(hasFailed)}
+                isOpen={Boolean(help?.en) || !change?.checks.some(hasFailed)}
               />
             )}
             {children}
@@ -83,6 +83,6 @@ function summary({ label, state, step = { name: 'asking' }, change, cause }, { s
     return say('row-landed', { label, files: change.files.length, checks: change.checks.length })
   if (state !== 'failed') return say(`row-${state}`, { label })
   const check = change?.checks.find(hasFailed)
-  if (check) return say('row-check-failed', { label, command: check.command })
-  return say('row-failed', { label, cause: cause?.[language].split('\n', 1)[0] ?? '' })
+  const values = { label, cause: cause?.[language].split('\n', 1)[0] ?? '' }
+  return check ? say('row-check-failed', { ...values, command: check.command }) : say('row-failed', values)
 }

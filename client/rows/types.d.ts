@@ -12,6 +12,7 @@ declare namespace Rows {
     step?: { name: string } & Record<string, string | number>
     cause?: Page.Phrase
     help?: Page.Phrase
+    error?: string
     change: Change | null
     /** Whether it is of a conversation from which this one was branched. */
     isInherited?: boolean

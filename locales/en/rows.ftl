@@ -10,7 +10,7 @@ row-answered = { $label } finished
 row-stopped = { $label } was stopped
 row-interrupted = { $label } was interrupted by a restart
 row-failed = { $label } failed: { $cause }
-row-check-failed = { $label } failed: the draft did not pass { $command }
+row-check-failed = { $label } failed: { $cause } The draft did not pass { $command }
 row-landed = { $label } landed: { $files ->
         [0] no file
         [one] 1 file

@@ -8,7 +8,7 @@ row-answered = { $label } 已完成
 row-stopped = { $label } 已停止
 row-interrupted = { $label } 因重启而中断
 row-failed = { $label } 失败：{ $cause }
-row-check-failed = { $label } 失败：草稿未通过 { $command }
+row-check-failed = { $label } 失败：{ $cause }草稿未通过 { $command }
 row-landed = { $label } 已写入：{ $files ->
         [0] 没有文件改动
        *[other] 改动 { $files } 个文件

@@ -18,7 +18,7 @@ use crate::failure::{Failure, Kind};
 use crate::fingerprint::{fingerprint, random_id};
 use crate::store::{self, Store};
 use crate::text::one_line;
-use crate::words::Phrase;
+use crate::words::{Phrase, Reader};
 
 const MAX_LABEL_CHARS: usize = 120;
 
@@ -77,6 +77,8 @@ enum State {
     Failed {
         cause: Phrase,
         help: Phrase,
+        /// As the parent reads it, but for any partial text.
+        error: String,
     },
 }
 
@@ -115,18 +117,18 @@ impl Rows {
 
     /// The running rows, and the stored lines after the first `known`. Blocks on the disk.
     pub fn read(&self, session: &str, known: usize) -> Value {
-        // In this order, a row that ends meanwhile is in both lists rather than in neither.
-        let running: Vec<_> = self.of(session).iter().filter_map(|row| row.running()).collect();
+        // Work that is missing from `running` would pass for interrupted. So none may begin until the file is read,
+        // and in this order, work that ends meanwhile is in both lists rather than in neither.
+        let held = self.held.lock();
+        let ours = held.iter().filter_map(Weak::upgrade).filter(|row| row.session == session);
+        let running: Vec<_> = ours.filter_map(|row| row.running()).collect();
         let text = self.store.get(&file_name(session)).unwrap_or_default();
+        drop(held);
         let whole_lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
         // A damaged line is null, so that it still counts.
         let stored: Vec<Value> =
             whole_lines.skip(known).map(|line| serde_json::from_str(line).unwrap_or_default()).collect();
         json!({ "running": running, "stored": stored })
-    }
-
-    fn of(&self, session: &str) -> Vec<Arc<Row>> {
-        self.held.lock().iter().filter_map(Weak::upgrade).filter(|row| row.session == session).collect()
     }
 }
 
@@ -166,9 +168,11 @@ impl Row {
             // The page could not find it.
             _ if heading.call.is_none() && heading.notice.is_none() => return,
             Some(failure) if failure.kind == Kind::Cancelled => State::Stopped,
-            Some(failure) => {
-                State::Failed { cause: failure.message.for_card(), help: failure.help.for_card() }
-            }
+            Some(failure) => State::Failed {
+                cause: failure.message.opening().phrase(Reader::Command),
+                help: failure.help.translated().phrase(Reader::Command),
+                error: failure.summary().to_string(),
+            },
             None if change.is_some() => State::Landed,
             None if heading.notice.is_some() => State::Answered,
             // DSH's log says all that there is to say of an answer that was waited for.
@@ -203,4 +207,44 @@ fn file_name(session: &str) -> String {
 fn now() -> u64 {
     let since = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     since.as_millis().try_into().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use tempfile::TempDir;
+
+    use super::*;
+
+    fn rows_in(folder: &TempDir) -> Rows {
+        let mut rows = Rows::default();
+        rows.store.folder = folder.path().into();
+        rows
+    }
+
+    fn states(lines: &Value) -> Vec<&str> {
+        lines.as_array().unwrap().iter().map(|line| line["state"].as_str().unwrap_or("damaged")).collect()
+    }
+
+    #[test]
+    fn an_answer_that_was_waited_for_never_touches_the_disk() {
+        let folder = TempDir::new().unwrap();
+        let rows = rows_in(&folder);
+        let row = rows.open("session", "Think", Some("call"));
+        assert_eq!(states(&rows.read("session", 0)["running"]), ["running"]);
+        assert_eq!(states(&rows.read("another", 0)["running"]), [""; 0]);
+        row.end(None);
+        assert_eq!((states(&rows.read("session", 0)["running"]).len(), rows.store.names().len()), (0, 0));
+    }
+
+    #[test]
+    fn a_damaged_or_unfinished_line_costs_no_other() {
+        let folder = TempDir::new().unwrap();
+        let (rows, file) = (rows_in(&folder), folder.path().join(file_name("session")));
+        std::fs::write(file, b"{\"label\":\"\xE4\xB8\n").unwrap();
+        rows.open("session", "Think", Some("call")).end(Some(&Failure::cancelled()));
+        rows.store.append(&file_name("session"), "{\"state\":").unwrap();
+        assert_eq!(states(&rows.read("session", 0)["stored"]), ["damaged", "stopped"]);
+        rows.store.append(&file_name("session"), "\"landed\"}\n").unwrap();
+        assert_eq!(states(&rows.read("session", 2)["stored"]), ["landed"]);
+    }
 }

@@ -12,6 +12,7 @@ use super::plugin::Plugin;
 use crate::dsh::retry;
 use crate::failure::{Failure, Kind, Result, spawned, until_cancelled};
 use crate::gateway::{self, Delta};
+use crate::words::{Language, Reader};
 
 /// DSH logs and renders every chunk, so deltas that are already waiting go over as one.
 #[napi(object)]
@@ -57,12 +58,13 @@ pub struct Reply(Arc<Pipe>);
 
 #[napi]
 impl Reply {
-    /// Sends the request that this session's child has just admitted.
+    /// Sends the request that this session's child has just admitted. Only the child's page shows the failure that
+    /// DSH is given, so that is worded in the page's `language`.
     #[napi(constructor, catch_unwind)]
-    pub fn new(plugin: &Plugin, session: String, cancel: &Cancel) -> Self {
-        let pipe = Arc::<Pipe>::default();
+    pub fn new(plugin: &Plugin, session: String, language: String, cancel: &Cancel) -> Self {
+        let (pipe, language) = (Arc::<Pipe>::default(), Language::of(&language));
         let Some((delegation, turn)) = plugin.0.registry.take_request(&session) else {
-            pipe.close(Err(not_a_child()));
+            pipe.close(Err(not_a_child()), language);
             return Self(pipe);
         };
         let (registry, cancel, reply) =
@@ -84,7 +86,7 @@ impl Reply {
             }
             let usage = outcome.as_ref().map(|(_, usage)| *usage).map_err(Clone::clone);
             registry.replied(&session, &delegation, outcome.map(|(answer, _)| answer));
-            pipe.close(usage);
+            pipe.close(usage, language);
         });
         reply
     }
@@ -112,7 +114,7 @@ impl Pipe {
         self.filled.notify_one();
     }
 
-    fn close(&self, outcome: Result<Option<gateway::Usage>>) {
+    fn close(&self, outcome: Result<Option<gateway::Usage>>, language: Language) {
         let mut batch = self.waiting.lock();
         batch.finish = Some(match outcome {
             Ok(usage) => {
@@ -122,7 +124,7 @@ impl Pipe {
             Err(failure) => Finish {
                 kind: if failure.kind == Kind::Cancelled { "aborted" } else { "error" }.into(),
                 failure: Some(ModelFailure {
-                    message: failure.summary().to_string(),
+                    message: for_page(&failure, language),
                     code: failure.kind.code().into(),
                 }),
             },
@@ -140,6 +142,15 @@ impl From<gateway::Usage> for Usage {
             reasoning_tokens: usage.reasoning,
         }
     }
+}
+
+/// In English it is whole. A translation leaves out the sentences that have none.
+fn for_page(failure: &Failure, language: Language) -> String {
+    let words = match language {
+        Language::En => failure.summary(),
+        Language::Zh => failure.message.opening().then(failure.help.translated()),
+    };
+    words.to(Reader::Command(language))
 }
 
 fn not_a_child() -> Failure {

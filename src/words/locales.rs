@@ -48,6 +48,10 @@ pub fn format(id: &str, values: &[(&'static str, Value)], reader: Reader) -> Str
     bundle.format_pattern(pattern, Some(&arguments), &mut Vec::new()).into_owned()
 }
 
+pub fn is_advice(id: &str) -> bool {
+    ADVICE.contains(&format!("\n{id} ="))
+}
+
 fn bundle_for(reader: Reader) -> Bundle {
     let (tag, messages) = match reader.language() {
         Language::En => ("en", ENGLISH),

@@ -27,7 +27,7 @@ pub enum Reader {
     Terminal,
     /// Sees the card's labels and buttons.
     Card(Language),
-    /// Has typed `/tabbit`, and has the card nearby.
+    /// Is in a conversation, and has `/tabbit` and the card nearby.
     Command(Language),
 }
 
@@ -83,6 +83,12 @@ impl Words {
         Self(first.into_iter().collect())
     }
 
+    /// Without the sentences that are only in English, which are those meant for a model.
+    pub fn translated(&self) -> Self {
+        let is_kept = |piece: &&Piece| matches!(piece, Piece::Message { id, .. } if !locales::is_advice(id));
+        Self(self.0.iter().filter(is_kept).cloned().collect())
+    }
+
     /// Changes all the text that is not from `locales/`.
     pub fn edit(&mut self, change: &impl Fn(&str) -> String) {
         for piece in &mut self.0 {
@@ -111,7 +117,11 @@ impl Words {
     }
 
     pub fn for_card(&self) -> Phrase {
-        Phrase { en: self.to(Reader::Card(Language::En)), zh: self.to(Reader::Card(Language::Zh)) }
+        self.phrase(Reader::Card)
+    }
+
+    pub fn phrase(&self, reader: fn(Language) -> Reader) -> Phrase {
+        Phrase { en: self.to(reader(Language::En)), zh: self.to(reader(Language::Zh)) }
     }
 }
 
