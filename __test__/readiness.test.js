@@ -146,6 +146,23 @@ test('the card tells the truth', async (t) => {
     await shows(/· process \d+/)
   })
 
+  await t.test('a list of models is not enough, and a broken one is no verdict', async (t) => {
+    const list = JSON.stringify({ data: [{ id: 'only-model' }] })
+    const answer = JSON.stringify({ choices: [{ message: { content: 'Ready.' }, finish_reason: 'stop' }] })
+    const deaf = await serve(t, ({ url }, response) =>
+      url === '/healthz' ? response.destroy() : response.end(list),
+    )
+    await web.updateSettings({ gatewayUrl: deaf.url, gatewayAutoStart: false })
+    assert.match((await session.command('/tabbit doctor')).result.text, /^Not ready/)
+
+    const listless = await serve(t, ({ url }, response) =>
+      response.writeHead(url === '/v1/models' ? 502 : 200).end(answer),
+    )
+    await web.updateSettings({ gatewayUrl: listless.url })
+    assert.match((await session.command('/tabbit doctor')).result.text, /^Not confirmed/)
+    assert.match((await session.command('/tabbit doctor --ask')).result.text, /^Ready/)
+  })
+
   await t.test('the state follows the gateway without a test', async () => {
     await web.updateSettings({ gatewayUrl: gateway.url, gatewayAutoStart: false })
     await shows('Gateway is up')

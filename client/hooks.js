@@ -35,16 +35,3 @@ export function useOutcome(ask, key, pauseMs = 0) {
   }, [asked])
   return { ...outcome, isPending: outcome.asked !== asked }
 }
-
-/**
- * A count that goes up at this interval while the page is in view.
- * @param {number} intervalMs
- */
-export function useTicks(intervalMs) {
-  const [ticks, setTicks] = useState(0)
-  useEffect(() => {
-    const timer = setInterval(() => document.hidden || setTicks((ticks) => ticks + 1), intervalMs)
-    return () => clearInterval(timer)
-  }, [intervalMs])
-  return ticks
-}

@@ -31,7 +31,7 @@ export function registerProvider(ctx, core) {
       return await sending.run(run.delegation, () => create(run))
     } catch (error) {
       if (run.preset) reportSetup(run.preset, null, messageOf(error))
-      run.close()
+      run.abandon(messageOf(error))
       throw error
     }
   }
@@ -40,7 +40,9 @@ export function registerProvider(ctx, core) {
     if (provider.awaitsChild(sending.getStore())) return compose({})
     return prepared(request, async (run) => {
       if (run.preset) await checkPreset(ctx, run.preset)
-      return compose({ agentOptions: run.route, toolFilter: { allow: [] } }).finally(() => run.close())
+      const started = await compose({ agentOptions: run.route, toolFilter: { allow: [] } })
+      run.close()
+      return started
     })
   })
 

@@ -41,6 +41,16 @@ export function useDraft(store, edits) {
     edit: (name, value) => edits.update((old) => ({ ...old, settings: { ...old.settings, [name]: value } })),
     editKey: (key) => edits.update((old) => ({ ...old, key })),
     discard: () => edits.update(() => NONE),
+    // What was typed while the save was under way stays.
+    forgetSaved: () =>
+      edits.update((now) => ({
+        settings: Object.fromEntries(
+          Object.entries(now.settings).filter(
+            ([name, value]) => !(name in settings) || value !== settings[name],
+          ),
+        ),
+        key: now.key === key ? undefined : now.key,
+      })),
   }
 }
 

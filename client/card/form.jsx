@@ -65,7 +65,7 @@ export function Form() {
       if (field !== undefined) return setOutcome({ id: 'invalid', left, field })
       if (changes.length > 0 && !(await write(store, changes))) return setOutcome({ id: 'refused', left })
       if (key !== undefined) await call('storeKey', { name: values.gatewayApiKeyEnv, key })
-      draft.discard()
+      draft.forgetSaved()
       setSaves(saves + 1)
       setOutcome({ id: 'saved' })
     } catch (error) {

@@ -1,6 +1,6 @@
 // The gateway's state, and the connection test.
 import * as React from 'react'
-import { useOutcome, useTicks } from '../hooks.js'
+import { useOutcome } from '../hooks.js'
 import { Button, Note, Shared } from './parts.jsx'
 
 const WATCH_INTERVAL_MS = 1500
@@ -9,40 +9,64 @@ const WATCH_INTERVAL_MS = 1500
  * Follows the gateway at the address in the field, saved or not.
  * @param {unknown} url
  * @param {number} saves A save may bring another key.
- * @returns {Card.Gateway}
+ * @returns {Card.Gateway & { lookAgain(): void }}
  */
 export function useGateway(url, saves) {
   const { call, saved } = React.useContext(Shared)
-  const ticks = useTicks(WATCH_INTERVAL_MS)
-  /** @type {<K extends 'listens' | 'glance'>(name: K) => (signal: AbortSignal) => Promise<Card.Answers[K]> | undefined} */
-  const ask = (name) => (signal) => (url ? call(name, { url }, signal) : undefined)
-  // A request may cost the gateway a call to Tabbit, so one is made only when the port opens or closes.
-  const { value: listens } = useOutcome(ask('listens'), [url, ticks])
-  const [lastLook, setLastLook] = React.useState(0)
-  const subject = JSON.stringify([url, saved, saves])
-  const glance = useOutcome(listens === undefined ? () => undefined : ask('glance'), [
-    subject,
-    listens,
-    lastLook,
-  ])
-  const found = glance.value?.url === url ? glance.value : undefined
-  const isLoading = found?.state === 'loading' && !glance.isPending
+  const [sight, setSight] = React.useState(/** @type {Card.Gateway | undefined} */ (undefined))
+  const [looks, setLooks] = React.useState(0)
+  const subject = JSON.stringify([url, saved, saves, looks])
   React.useEffect(() => {
-    if (isLoading) setLastLook(ticks)
-  }, [isLoading, ticks])
-  const state = found?.state ?? (url && !glance.error ? 'checking' : 'unknown')
-  return { url: found?.url, pid: found?.pid, state, models: found?.models ?? [] }
+    if (typeof url !== 'string') return
+    const controller = new AbortController()
+    watch(call, url, setSight, controller.signal)
+    return () => controller.abort()
+  }, [subject])
+  const unseen = url ? 'checking' : 'unknown'
+  /** @type {Card.Gateway} */
+  const found = sight && sight.url === url ? sight : { state: unseen, models: [] }
+  return { ...found, lookAgain: () => setLooks((looks) => looks + 1) }
 }
 
-/** @param {{ gateway: Card.Gateway, saves: number }} props */
-export function Gateway({ gateway: { state, url, pid }, saves }) {
+/**
+ * A request may cost the gateway a call to Tabbit. So once its state is clear, only the port is tried.
+ * @param {Card.Call} call
+ * @param {string} url
+ * @param {(sight: Card.Gateway) => void} onSight
+ * @param {AbortSignal} signal
+ */
+async function watch(call, url, onSight, signal) {
+  /** @type {boolean | undefined} Whether the port was open when the state was last clear. */
+  let listened
+  while (!signal.aborted) {
+    try {
+      const listens = document.hidden ? listened : await call('listens', { url }, signal)
+      if (listens !== listened) {
+        const sight = await call('glance', { url }, signal)
+        if (!signal.aborted) onSight(sight)
+        const isComing = sight.state === 'loading' || (sight.state === 'down' && listens)
+        listened = isComing ? undefined : listens
+      }
+    } catch {
+      if (!signal.aborted) onSight({ url, state: 'unknown', models: [] })
+      listened = undefined
+    }
+    await new Promise((resolve) => setTimeout(resolve, WATCH_INTERVAL_MS))
+  }
+}
+
+/** @param {{ gateway: ReturnType<typeof useGateway>, saves: number }} props */
+export function Gateway({ gateway: { state, url, pid, lookAgain }, saves }) {
   const { call, draft, saved, say } = React.useContext(Shared)
   const subject = JSON.stringify([saved, saves])
   const [test, setTest] = React.useState({ round: 0, ask: false, subject })
   // A report on other settings would mislead, and asking again could spend quota.
   if (test.subject !== subject) setTest({ round: 0, ask: false, subject })
   const { round, ask } = test
-  const report = useOutcome((signal) => (round ? call('doctor', { ask }, signal) : undefined), round)
+  const report = useOutcome(
+    (signal) => (round ? call('doctor', { ask }, signal).finally(lookAgain) : undefined),
+    round,
+  )
   const isTesting = round > 0 && report.isPending
 
   /** @type {(label: string, ask: boolean) => React.ReactNode} */

@@ -53,6 +53,7 @@ declare namespace Card {
     edit(name: string, value: unknown): void
     editKey(key: Edits['key']): void
     discard(): void
+    forgetSaved(): void
   }
 
   interface SaveOutcome {

@@ -130,6 +130,7 @@ entry-running = running
 entry-queued = queued
 entry-answered = answered
 entry-landed = landed
+entry-handed-over = handed to one of DSH's own subagents
 entry-stopped = stopped
 entry-refused = refused: { $cause }
 entry-failed = failed: { $cause }

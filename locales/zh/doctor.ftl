@@ -96,6 +96,7 @@ entry-running = 运行中
 entry-queued = 排队中
 entry-answered = 已回答
 entry-landed = 已写入
+entry-handed-over = 已交给 DSH 自带的子代理
 entry-stopped = 已停止
 entry-refused = 被拒绝：{ $cause }
 entry-failed = 失败：{ $cause }

@@ -55,14 +55,19 @@ async fn checks(
         (spec.clone().and_then(|spec| preset(engine, &spec)))
             .unwrap_or_else(|failure| Check::fail("preset", failure)),
     );
-    if ask
+    if ask && !route.is_gateway() {
+        checks.push(Check::warn("answer", say!("questions-need-gateway"), say!("delegate-in-dsh")));
+    } else if ask
         && !checks.iter().any(Check::failed)
         && let Ok(spec) = &spec
     {
         let answer =
             answer(DirectClient { engine, spec, secrets: engine.gateway.key_filter() }, cancel).await;
         // The question has now tested all that was in doubt.
-        for check in checks.iter_mut().filter(|check| check.verdict == Verdict::Unconfirmed) {
+        for check in checks
+            .iter_mut()
+            .filter(|check| check.fix == say!("try-it") || check.verdict == Verdict::Unconfirmed)
+        {
             check.verdict = Verdict::Warn;
             check.fix = Words::default();
         }
@@ -88,6 +93,13 @@ async fn reach(gateway: &Gateway) -> Vec<Check> {
     let (status, listed) = tokio::join!(Status::of(gateway), gateway.models());
     let url = &status.url;
     match (status.state, listed) {
+        (State::Down, listed) => {
+            let refusal = listed.err().filter(|failure| failure.kind == Kind::Key);
+            vec![
+                absent(&status, gateway).await,
+                refusal.map_or_else(|| key(gateway), |refusal| Check::fail("key", refusal)),
+            ]
+        }
         (_, Ok(listed)) => {
             let key = gateway
                 .check_key()
@@ -103,18 +115,18 @@ async fn reach(gateway: &Gateway) -> Vec<Check> {
             };
             [found, key, model(gateway)].into_iter().chain(fallbacks(gateway)).collect()
         }
-        (state, Err(failure)) if failure.kind == Kind::Key => {
-            let found = (state != State::Down).then(|| Check::ok("gateway", status.words()));
-            found.into_iter().chain([Check::fail("key", failure)]).collect()
+        (_, Err(failure)) if failure.kind == Kind::Key => {
+            vec![Check::ok("gateway", status.words()), Check::fail("key", failure)]
         }
         (State::Loading, Err(_)) => {
             vec![Check::unconfirmed("gateway", status.words(), say!("wait-for-loading"))]
         }
-        (State::Down, Err(_)) => vec![absent(&status, gateway).await, key(gateway)],
+
         // Delegations do not wait for a list, so one that is slow or broken off stops none.
         (State::Up, Err(failure)) if failure.kind == Kind::Unreachable => {
             vec![untested("gateway", say!("list-never-came", url))]
         }
+        (State::Up, Err(failure)) if failure.kind.is_passing() => vec![untested("gateway", failure.message)],
         (State::Up, Err(failure)) => vec![Check::fail("gateway", failure)],
     }
 }
@@ -194,9 +206,6 @@ fn preset(engine: &Engine, spec: &ChildSpec) -> Result<Check> {
 }
 
 async fn answer(child: DirectClient<'_>, cancel: &CancellationToken) -> Check {
-    if !child.spec.route.is_gateway() {
-        return Check::unconfirmed("answer", say!("questions-need-gateway"), say!("delegate-in-dsh"));
-    }
     let Answer { text, receipt, .. } = match child.ask("test", QUESTION.into(), cancel).await {
         Ok(answer) => answer,
         Err(failure) => return Check::fail("answer", failure),

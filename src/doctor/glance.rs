@@ -50,9 +50,10 @@ pub async fn glance(plugin: &PluginState, url: &str) -> Result<Glance> {
     let gateway = gateway_at(plugin, url)?;
     let (Status { url, state, pid }, listed) = tokio::join!(Status::of(&gateway), gateway.models());
     let state = match (state, &listed) {
+        (State::Down, _) => Sight::Down,
         (_, Ok(Some(_))) => Sight::Up,
         (State::Loading, _) => Sight::Loading,
-        (State::Down, _) => Sight::Down,
+
         (State::Up, Err(failure)) if failure.kind == Kind::Key => Sight::Locked,
         (State::Up, _) => Sight::Unconfirmed,
     };

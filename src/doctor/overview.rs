@@ -4,6 +4,7 @@ use super::Lines;
 use super::glance::glance;
 use crate::dsh::activity::{Activity, Entry, Standing, Totals};
 use crate::dsh::plugin::PluginState;
+use crate::engine::Engine;
 use crate::engine::route::{Route, RouteOverride};
 use crate::failure::Result;
 use crate::gateway;
@@ -37,14 +38,16 @@ pub async fn overview(plugin: &PluginState, registration: Words, reader: Reader)
 
 /// The gateway's state, and where children run.
 async fn set_up(plugin: &PluginState) -> Result<(Words, Words)> {
-    let settings = plugin.settings()?;
+    let Engine { settings, gateway, .. } = plugin.engine()?;
+    // This also learns which model an automatic setting comes to.
+    let state = glance(plugin, &settings.gateway_url.to_string()).await?.words();
     let (route, preset) = (Route::choose(&settings, RouteOverride::default()), &settings.preset_id);
     let children = if route.is_gateway() {
-        say!("children-run-on", route = route.to_string(), preset)
+        say!("children-run-on", route = gateway.model(), preset)
     } else {
         say!("children-bypass", route = route.to_string(), preset)
     };
-    Ok((glance(plugin, &settings.gateway_url.to_string()).await?.words(), children))
+    Ok((state, children))
 }
 
 fn line(Entry { label, standing, tally, elapsed }: &Entry, reader: Reader) -> Words {
@@ -54,6 +57,7 @@ fn line(Entry { label, standing, tally, elapsed }: &Entry, reader: Reader) -> Wo
         Standing::Queued => say!("entry-queued"),
         Standing::Answered => say!("entry-answered"),
         Standing::Landed => say!("entry-landed"),
+        Standing::HandedOver => say!("entry-handed-over"),
         Standing::Stopped => say!("entry-stopped"),
         Standing::Refused(cause) => say!("entry-refused", cause = brief(cause)),
         Standing::Failed(cause) => say!("entry-failed", cause = brief(cause)),

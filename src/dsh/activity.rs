@@ -33,6 +33,8 @@ pub enum Standing {
     Queued,
     Answered,
     Landed,
+    /// To another provider's background child, whose end we do not hear of.
+    HandedOver,
     Stopped,
     /// It could not be done as it was asked for, and cost no request.
     Refused(Words),
@@ -50,12 +52,14 @@ pub struct Totals {
 
 impl Activity {
     pub fn add_ended(&mut self, entry: Entry) {
-        if matches!(entry.standing, Standing::Answered | Standing::Landed) {
-            self.totals.done += 1;
-            self.totals.read += entry.tally.read;
-            self.totals.written += entry.tally.written;
-        } else {
-            self.totals.not_done += 1;
+        match entry.standing {
+            Standing::Answered | Standing::Landed => {
+                self.totals.done += 1;
+                self.totals.read += entry.tally.read;
+                self.totals.written += entry.tally.written;
+            }
+            Standing::HandedOver => {}
+            _ => self.totals.not_done += 1,
         }
         self.ended.push_front(entry);
         self.ended.truncate(MAX_ENDED);

@@ -181,6 +181,12 @@ impl Row {
         self.keep(&heading, state, change);
     }
 
+    pub fn hand_over(&self) {
+        if let Some(heading) = self.heading.lock().take() {
+            self.activity.lock().add_ended(self.entry(&heading, Standing::HandedOver));
+        }
+    }
+
     fn entry(&self, heading: &Heading, standing: Standing) -> Entry {
         let elapsed = Duration::from_millis(now().saturating_sub(heading.started));
         Entry { label: heading.label.clone(), standing, tally: self.progress.tally(), elapsed }

@@ -8,15 +8,13 @@ use crate::words::{Words, say};
 
 const MAX_MODELS: usize = 4;
 
-pub const SPLIT_WITH_EXPLORE: &str = "`explore` takes a scope of any size. Leave out `split`.";
-
 /// The arguments that have not been taken yet.
 pub struct Given(Map<String, Value>);
 
 impl Given {
     /// Refuses a parameter that is not among `names`.
     pub fn new(given: Value, names: &[&str]) -> Result<Self> {
-        let Value::Object(mut given) = given else { return Err(usage("The arguments must be an object.")) };
+        let Value::Object(mut given) = given else { return Err(usage(say!("arguments-not-object"))) };
         given.retain(|_, value| !is_blank(value));
         if let Some(unknown) = given.keys().find(|name| !names.contains(&name.as_str())) {
             let help = format!("Its parameters are {}.", names.join(", "));

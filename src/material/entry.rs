@@ -69,17 +69,15 @@ fn search_for(text: &str) -> Result<Regex> {
     let text = text.trim();
     let unquoted = ['"', '\'', '`'].iter().find_map(|quote| text.strip_prefix(*quote)?.strip_suffix(*quote));
     let text = unquoted.unwrap_or(text);
-    let refusal = |cause: &str| {
-        Failure::new(Kind::Usage, format!("The text after grep: is {cause}."))
-            .help("Give it a regular expression, as in grep:fn parse_.")
-    };
+    let refusal =
+        |cause| Failure::new(Kind::Usage, cause).help("Give it a regular expression, as in grep:fn parse_.");
     if text.is_empty() {
-        return Err(refusal("empty"));
+        return Err(refusal(say!("search-empty")));
     }
     let build = |pattern: &str| RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
     let literal = regex::escape(text);
     let either = build(text).and_then(|_| build(&format!("{literal}|(?:{text})")));
-    either.or_else(|_| build(&literal)).map_err(|_| refusal("too long"))
+    either.or_else(|_| build(&literal)).map_err(|_| refusal(say!("search-too-long")))
 }
 
 pub(super) fn bad_range(typed: &str) -> Failure {

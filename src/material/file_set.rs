@@ -146,6 +146,6 @@ impl File {
 }
 
 fn too_large(limit: &str) -> Failure {
-    Failure::new(Kind::TooLarge, format!("Nothing was sent: that is too much to search, at over {limit}."))
+    Failure::new(Kind::TooLarge, say!("scope-too-large", limit))
         .help("Name fewer folders, or leave some out with an entry that starts with !.")
 }

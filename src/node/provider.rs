@@ -142,6 +142,14 @@ impl Run {
         self.inner.lock().take();
     }
 
+    /// The child could not be created.
+    #[napi(catch_unwind)]
+    pub fn abandon(&self, error: String) {
+        if let Some(run) = self.inner.lock().take() {
+            run.end(Some(&Failure::new(Kind::Host, error)));
+        }
+    }
+
     fn open(&self) -> Result<Arc<provider::Run>> {
         self.inner.lock().clone().ok_or_else(Failure::cancelled)
     }

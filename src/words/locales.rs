@@ -45,7 +45,10 @@ pub fn format(id: &str, values: &[(&'static str, Value)], reader: Reader) -> Str
     let bundle = bundles.entry(reader).or_insert_with(|| bundle_for(reader));
     let pattern = bundle.get_message(id).and_then(|message| message.value());
     let pattern = pattern.expect("a test checks each id against the files");
-    bundle.format_pattern(pattern, Some(&arguments), &mut Vec::new()).into_owned()
+    let mut errors = Vec::new();
+    let text = bundle.format_pattern(pattern, Some(&arguments), &mut errors);
+    debug_assert!(errors.is_empty(), "{id}: {errors:?}");
+    text.into_owned()
 }
 
 pub fn is_advice(id: &str) -> bool {

@@ -141,10 +141,15 @@ impl Run {
         cancel: &CancellationToken,
     ) -> Result<(Answer, Option<Value>)> {
         let outcome = self.checked_answer(inbox, cancel).await;
-        if let Some(own) = &self.own {
-            own.row.end(outcome.as_ref().err());
-        }
+        self.end(outcome.as_ref().err());
         outcome
+    }
+
+    /// Tells the user, unless our tool is the caller and will.
+    pub fn end(&self, failure: Option<&Failure>) {
+        if let Some(own) = &self.own {
+            own.row.end(failure);
+        }
     }
 
     async fn checked_answer(

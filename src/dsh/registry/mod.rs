@@ -153,7 +153,8 @@ impl Registry {
     /// Work counts as queued while all that it has sent is waiting.
     pub fn activity(&self) -> Activity {
         let state = self.0.lock();
-        let sent: Vec<_> = state.children.values().flat_map(Child::delegations).collect();
+        let unsent = state.sending.values().map(|(_, delegation)| (delegation, true));
+        let sent: Vec<_> = state.children.values().flat_map(Child::delegations).chain(unsent).collect();
         state.reports.rows.activity(|row| {
             let mut own = sent.iter().filter(|(delegation, _)| Arc::ptr_eq(&delegation.row, row)).peekable();
             own.peek().is_some() && own.all(|(_, is_waiting)| *is_waiting)

@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::parent::ToolFilter;
 use super::usage;
-use crate::engine::arguments::{Given, SPLIT_WITH_EXPLORE};
+use crate::engine::arguments::Given;
 use crate::engine::commands::Splitting;
 use crate::failure::Result;
+use crate::words::{Words, say};
 
 #[derive(Debug)]
 pub struct Arguments {
@@ -64,24 +65,22 @@ impl Arguments {
         }
     }
 
-    fn conflict(&self) -> Option<&'static str> {
+    fn conflict(&self) -> Option<Words> {
         let is_draft = !self.write_to.is_empty();
         if self.subagent_id.is_some() && (!self.models.is_empty() || self.persona.is_some()) {
-            Some(
-                "A child keeps its model and persona. Leave them out, or leave out `subagent_id` to start anew.",
-            )
+            Some(say!("follow-up-with-overrides"))
         } else if self.subagent_id.is_some() && self.split {
-            Some("`split` starts children of its own. Leave out `subagent_id`.")
+            Some(say!("follow-up-with-split"))
         } else if self.split && is_draft {
-            Some("`write_to` takes files of any size. Leave out `split`.")
+            Some(say!("draft-with-split"))
         } else if self.split && !self.explore.is_empty() {
-            Some(SPLIT_WITH_EXPLORE)
+            Some(say!("split-with-explore"))
         } else if self.subagent_id.is_some() && !is_draft && !self.explore.is_empty() {
-            Some("`explore` starts children of its own. Leave out `subagent_id`.")
+            Some(say!("follow-up-with-explore"))
         } else if is_draft && self.models.len() > 1 {
-            Some("A draft is written by one model. Name one in `model`.")
+            Some(say!("draft-with-models"))
         } else if !self.checks.is_empty() && !is_draft {
-            Some("`checks` test a draft. Name its files in `write_to`.")
+            Some(say!("checks-without-draft"))
         } else {
             None
         }

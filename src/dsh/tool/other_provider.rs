@@ -11,6 +11,7 @@ use crate::engine::spec::preset_named;
 use crate::failure::Result;
 use crate::material::Task;
 use crate::preset::BUILT_IN_PERSONA;
+use crate::words::say;
 
 /// DSH's prompt template has no escape for `{{`, so the host registers this variable to stand for it.
 pub const BRACES_VARIABLE: &str = "tabbit_braces";
@@ -24,7 +25,7 @@ impl Call {
         cancel: &CancellationToken,
     ) -> Result<Outcome> {
         if arguments.models.len() > 1 {
-            return Err(usage("This provider's subagent runs on one model.").help("Name one in `model`."));
+            return Err(usage(say!("one-model-only")).help("Name one in `model`."));
         }
         let (host, notes) = (self.plugin.host(), TaskNotes::of(task));
         let request = ChildRequest {
@@ -43,11 +44,12 @@ impl Call {
             tool_filter: arguments.tool_filter,
         };
         if (request.persona.is_some() || request.tool_filter.is_some()) && host.ignores_overrides {
-            let refusal = usage("This DSH would ignore `persona` and `toolFilter` on its own subagents.");
+            let refusal = usage(say!("overrides-ignored"));
             return Err(refusal.help("Leave them out."));
         }
         if self.wants_continuable() {
             let subagent_id = self.parent.start_child(&request, cancel).await?;
+            self.shown.hand_over();
             return Ok(Outcome::Continuable { subagent_id, queued: false });
         }
         self.perform(cancel, |call, cancel| async move {
@@ -71,9 +73,7 @@ impl Call {
             return Ok(persona.replace("{{", &format!("{{{{{BRACES_VARIABLE}}}}}")));
         };
         match self.plugin.host().presets.find(name)? {
-            Some(preset) => {
-                preset.persona()?.ok_or_else(|| usage(format!("The preset \"{name}\" has no persona.")))
-            }
+            Some(preset) => preset.persona()?.ok_or_else(|| usage(say!("no-persona", name))),
             None => Ok(BUILT_IN_PERSONA.into()),
         }
     }

@@ -21,6 +21,7 @@ use crate::engine::{Plan, Request, TaskNotes};
 use crate::failure::{Failure, Result, spawned};
 use crate::gateway::Message;
 use crate::material::Task;
+use crate::words::say;
 
 /// Asks each question of a fresh one-shot child.
 struct OneShotChildren {
@@ -37,7 +38,7 @@ impl Call {
         cancel: &CancellationToken,
     ) -> Result<Outcome> {
         if arguments.tool_filter.is_some() {
-            return Err(usage("This provider's children have no tools.").help("Leave out `toolFilter`."));
+            return Err(usage(say!("no-tools-to-filter")).help("Leave out `toolFilter`."));
         }
         if let Some(child) = arguments.subagent_id.as_ref().filter(|_| arguments.write_to.is_empty()) {
             return self.follow_up(child, &task, cancel).await;
@@ -159,10 +160,12 @@ impl Call {
         sent.map_err(|failure| {
             failure.help("Follow-ups are for children that you started in the background.")
         })?;
-        // Another provider's child has taken it, and DSH reports on that one.
-        let Some(outcome) = outcome.filter(|_| sending.is_taken()) else {
-            return Ok(Outcome::Continuable { subagent_id: child.into(), queued: false });
-        };
+        let started = Outcome::Continuable { subagent_id: child.into(), queued: false };
+        if !sending.is_taken() {
+            self.shown.hand_over();
+            return Ok(started);
+        }
+        let Some(outcome) = outcome else { return Ok(started) };
         let Some(outcome) = cancel.run_until_cancelled(outcome).await else {
             self.parent.cancel(&sending.id).await?;
             return Err(Failure::cancelled());

@@ -1,7 +1,8 @@
 //! What a caller without DSH may ask for.
 
-use crate::engine::arguments::{Given, SPLIT_WITH_EXPLORE};
+use crate::engine::arguments::Given;
 use crate::failure::{Failure, Kind, Result};
+use crate::words::say;
 
 #[derive(Clone, Default)]
 pub struct Inquiry {
@@ -31,7 +32,7 @@ impl Inquiry {
             input: None,
         };
         if inquiry.split && !inquiry.explore.is_empty() {
-            return Err(Failure::new(Kind::Usage, SPLIT_WITH_EXPLORE));
+            return Err(Failure::new(Kind::Usage, say!("split-with-explore")));
         }
         Ok(inquiry)
     }

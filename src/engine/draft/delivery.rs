@@ -62,7 +62,7 @@ impl Delivery {
         }
         let needs_shell = !checks.is_empty() || files.iter().any(land::needs_shell);
         if needs_shell && Shell::of(parent).is_none() {
-            let message = "This draft needs a bash or pwsh tool that reports exit codes, and you have none.";
+            let message = say!("draft-needs-shell");
             return Err(Failure::new(Kind::Usage, message)
                 .help("Use a preset that has one, or draft only UTF-8 files, without `checks`."));
         }

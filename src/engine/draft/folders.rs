@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::failure::{Failure, Kind};
+use crate::words::say;
 use crate::{disk, paths};
 
 const ID_LENGTH: usize = 18;
@@ -33,6 +34,6 @@ pub fn state(name: &str) -> PathBuf {
 
 pub fn state_failure(error: &io::Error) -> Failure {
     let folder = paths::state_dir();
-    Failure::new(Kind::Host, format!("Drafts keep their records in {}: {error}.", folder.display()))
+    Failure::new(Kind::Host, say!("state-unwritable", folder = folder.as_path(), error = error.to_string()))
         .help("Make that folder writable, or set DSH_TABBIT_BRAIN_STATE to one that is.")
 }

@@ -8,6 +8,7 @@ use crate::disk;
 use crate::engine::shell::Tools;
 use crate::failure::{Failure, Kind, Result};
 use crate::material::Workspace;
+use crate::words::say;
 
 pub const FOLDER: &str = ".tabbit-drafts";
 const FAILED: &str = "failed";
@@ -19,7 +20,7 @@ const ABANDONED_AFTER: Duration = Duration::from_hours(24);
 pub fn ensure_usable(workspace: &Workspace) -> Result<()> {
     let home = workspace.root().join(FOLDER);
     if home.symlink_metadata().is_ok_and(|home| !home.is_dir()) {
-        let message = format!("{} is where drafts are kept, and it is not a plain folder.", home.display());
+        let message = say!("drafts-folder-unusable", folder = home.as_path());
         return Err(Failure::new(Kind::Usage, message).help("Remove it."));
     }
     Ok(())

@@ -15,6 +15,7 @@ use crate::engine::progress::Step;
 use crate::engine::shell::{CommandResult, Tools, output};
 use crate::failure::{Failure, Kind, Result, blocking};
 use crate::material::Workspace;
+use crate::words::say;
 
 pub const DESCRIPTION: &str = "Check a Tabbit draft in a copy of the workspace";
 
@@ -56,8 +57,8 @@ impl Runner {
         let mut lines = result.stdout.lines().map(PathBuf::from);
         let Some(home) = lines.find(|line| line.ends_with(&name)) else {
             let said = output::tail(result.stderr.trim(), 300);
-            let message = format!("Your shell found no place for the copy in which checks run. {said}");
-            return Err(Failure::new(Kind::Host, message.trim_end()).help(
+
+            return Err(Failure::new(Kind::Host, say!("no-place-for-copy")).and(said).help(
                 "It needs a temporary folder outside the repository with no dot folder in its path. Set TMPDIR \
                  (TEMP on Windows) to one, or leave out `checks`.",
             ));
@@ -131,6 +132,6 @@ impl Runner {
 }
 
 pub fn copy_failure(sources: &Sources, cause: &str) -> Failure {
-    let message = format!("The repository could not be copied to {}: {cause}.", sources.home.display());
+    let message = say!("copy-failed", folder = sources.home.as_path(), cause);
     Failure::new(Kind::Host, message).help("Make room in that temporary folder, or leave out `checks`.")
 }

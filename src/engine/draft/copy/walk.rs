@@ -13,6 +13,7 @@ use crate::engine::draft::saved;
 use crate::failure::{Failure, Kind, Result};
 use crate::material::without_dots;
 use crate::text::figure;
+use crate::words::say;
 
 const PROJECT: Size = Size { entries: 200_000, bytes: 2 << 30 };
 const PACKAGES: Size = Size { entries: 1_000_000, bytes: 16 << 30 };
@@ -93,8 +94,7 @@ impl<'a> Walk<'a> {
             let zone = if self.tree == 0 { Zone::Project } else { Zone::Packages };
             let listed = self.visit(&source, "", zone).map_err(|error| format!("cannot be read: {error}"));
             if let Some(cause) = listed.err().or_else(|| self.excess()) {
-                let message =
-                    format!("Checks run in a copy of the repository, and {} {cause}.", source.display());
+                let message = say!("cannot-copy", folder = source.as_path(), cause);
                 return Err(Failure::new(Kind::Usage, message).help(
                     "Add bulky data to .gitignore, or leave out `checks` and run them yourself after it lands.",
                 ));

@@ -99,7 +99,8 @@ async fn what_lands_is_what_the_checks_last_saw() {
 #[tokio::test]
 async fn an_earlier_round_cannot_help_a_later_one_pass() {
     let child = Child::saying([block("echo good > b; false"), block("true")]);
-    project().draft(&["a"], &["bash a && grep -q good b"], &child).await.unwrap_err();
+    let failure = project().draft(&["a"], &["bash a && grep -q good b"], &child).await.unwrap_err();
+    assert!(failure.to_string().starts_with("Nothing landed after 3 rounds"), "{failure}");
 }
 
 #[tokio::test]
