@@ -94,6 +94,8 @@ export declare class Run {
   /** Asks the child. A failure is a result too, as DSH expects. */
   result(send: Operation<OutgoingMessage, undefined>, cancel: Cancel): Promise<RunResult>
   close(): void
+  /** The child could not be created. */
+  abandon(error: string): void
 }
 
 export declare class Tool {
