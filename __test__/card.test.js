@@ -170,7 +170,7 @@ test('the settings card', async (t) => {
     await shows('Ready to delegate.')
     assert.equal(gateway.requests.length, 0)
     await button('Test with a question').click()
-    await form.getByRole('row', { name: /^(OK|Warning) Answer/ }).waitFor()
+    await form.getByRole('row', { name: /^OK Answer .*The child’s answer/ }).waitFor()
     assert.equal(gateway.requests[0].body.model, MARKUP)
 
     await field('Model').fill('unlisted')

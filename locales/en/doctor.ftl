@@ -94,7 +94,7 @@ preset-unlimited = { $preset } is in use, with no limit on a task's size.
 questions-need-gateway = Test questions go only to the gateway.
 delegate-in-dsh = Delegate a task in DSH.
 answered = { $model } answered a test question in { $seconds } s: "{ $reply }"
-odd-reply = It was asked for the one word "ready". If that reply is the gateway's own notice, do as it says; if not, try another { SETTING("agentModel") }.
+odd-reply = It was asked for the one word "ready", so that reads like a notice from the gateway. Do as it says, and test again.
 
 ## /tabbit
 

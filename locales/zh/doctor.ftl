@@ -74,7 +74,7 @@ preset-unlimited = 预设 { $preset }：任务大小不受限制。
 questions-need-gateway = 测试问题只会发给网关。
 delegate-in-dsh = 请在 DSH 中委派一个任务。
 answered = { $model } 用 { $seconds } 秒回答了测试问题：“{ $reply }”
-odd-reply = 测试问题要求只回答“ready”。若这段回复是网关自己的提示，请照它说的做；否则请更换{ SETTING("agentModel") }。
+odd-reply = 测试问题只要求回答“ready”，这段回复像是网关自己的提示。请照它说的处理后再测试。
 
 command-description = 查看 subagent_tabbit 的工作情况，并检查其网关
 command-usage = 用法：/tabbit { $usage }

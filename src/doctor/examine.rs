@@ -1,5 +1,7 @@
 //! Would a delegation work? Each step of one is tried, short of launching anything or spending quota.
 
+use once_cell::sync::Lazy;
+use regex::Regex;
 use tokio_util::sync::CancellationToken;
 
 use super::{Check, Report, Status, Verdict};
@@ -12,11 +14,19 @@ use crate::engine::spec::{ChildSpec, Overrides};
 use crate::failure::{Failure, Kind, Result, until_cancelled};
 use crate::gateway::{Gateway, Offer, State};
 
-use crate::text::{closest, one_line};
+use crate::text::{closest, one_line, regex};
 use crate::words::{Words, say};
 
 const QUESTION: &str = "Reply with the one word: ready";
 const MAX_REPLY_SHOWN: usize = 300;
+
+/// Some gateways pass their own errors off as the model's reply. Small models ramble, but not in these words.
+static NOTICE: Lazy<Regex> = Lazy::new(|| {
+    regex(concat!(
+        r"(?i-u)expire|error|fail|invalid|denied|unauthori|forbidden|unavailable|not ready|quota|limit|credit|",
+        r"(log|sign)[ -]?in|try again|(?u:过期|错误|失败|无效|登录|额度|余额|次数|上限|繁忙|重试)",
+    ))
+});
 
 /// With `ask`, the gateway is launched if the settings allow, and gets one short question.
 /// `host` is `None` outside DSH. Fails only when cancelled.
@@ -213,17 +223,8 @@ async fn answer(child: DirectClient<'_>, cancel: &CancellationToken) -> Check {
     let reply = one_line(&child.secrets.mask(&text), MAX_REPLY_SHOWN);
     let (model, seconds) = (receipt.answered.unwrap_or(receipt.asked), receipt.elapsed.as_secs_f64());
     let detail = say!("answered", model = one_line(&model, 100), seconds = format!("{seconds:.1}"), reply);
-    // Some gateways pass off their own errors as the model's reply.
-    if says_ready(&text) {
-        Check::ok("answer", detail)
-    } else {
-        Check::unconfirmed("answer", detail, say!("odd-reply"))
+    if NOTICE.is_match(&text) {
+        return Check::unconfirmed("answer", detail, say!("odd-reply"));
     }
-}
-
-fn says_ready(reply: &str) -> bool {
-    let has = |wanted| {
-        reply.split(|c: char| !c.is_ascii_alphabetic()).any(|word| word.eq_ignore_ascii_case(wanted))
-    };
-    has("ready") && !has("not")
+    Check::ok("answer", detail)
 }
