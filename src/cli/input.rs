@@ -31,8 +31,12 @@ enum Source {
     /// A file that somebody has begun to read, as `while read …; done < list` does.
     #[cfg(unix)]
     PartlyRead,
-    /// It is waited for this long, unless a command is known to be writing to it.
-    Stream(Duration),
+    Stream {
+        /// How long it may be silent, unless a command is known to be writing to it.
+        patience: Duration,
+        /// Whether it is of a kind that shells make. Programs often give their children empty input.
+        should_have_text: bool,
+    },
 }
 
 /// For `--file -`, which waits as long as it takes.
@@ -46,13 +50,13 @@ pub async fn required(console: &Console) -> Result<String> {
 
 /// Whatever the caller has piped in without saying so.
 pub async fn offered(console: &Console) -> Result<Input> {
-    let patience = match source() {
+    let (patience, should_have_text) = match source() {
         Source::Nothing => return Ok(Input::Absent),
         #[cfg(unix)]
         Source::PartlyRead => {
             return Ok(Input::Skipped("standard input was partly read, so it is left alone"));
         }
-        Source::Stream(patience) => patience,
+        Source::Stream { patience, should_have_text } => (patience, should_have_text),
     };
     let has_begun = CancellationToken::new();
     let first_byte = tokio::task::spawn_blocking({
@@ -72,9 +76,8 @@ pub async fn offered(console: &Console) -> Result<Input> {
             console.note(&format!("Attaching {} from standard input.", count(text.lines().count(), "line")));
             Input::Text(text)
         }
-        // A socket that is closed at once is just how Node starts a program.
-        None if patience < PIPE_PATIENCE => Input::Absent,
-        None => Input::Skipped("standard input was empty"),
+        None if should_have_text => Input::Skipped("standard input was empty"),
+        None => Input::Absent,
     })
 }
 
@@ -102,15 +105,20 @@ fn source() -> Source {
     match fstat(&input).map(|about| FileType::from_raw_mode(about.st_mode)) {
         _ if input.is_terminal() => Source::Nothing,
         Ok(FileType::RegularFile) if tell(&input).is_ok_and(|offset| offset > 0) => Source::PartlyRead,
-        Ok(FileType::RegularFile | FileType::Fifo) => Source::Stream(PIPE_PATIENCE),
-        Ok(FileType::Socket) => Source::Stream(SOCKET_PATIENCE),
+        Ok(FileType::RegularFile | FileType::Fifo) => {
+            Source::Stream { patience: PIPE_PATIENCE, should_have_text: true }
+        }
+        Ok(FileType::Socket) => Source::Stream { patience: SOCKET_PATIENCE, should_have_text: false },
         _ => Source::Nothing,
     }
 }
 
 #[cfg(windows)]
 fn source() -> Source {
-    if io::stdin().is_terminal() { Source::Nothing } else { Source::Stream(PIPE_PATIENCE) }
+    if io::stdin().is_terminal() {
+        return Source::Nothing;
+    }
+    Source::Stream { patience: PIPE_PATIENCE, should_have_text: false }
 }
 
 /// Whether we follow another command in a pipeline. It may take minutes over its first byte.
