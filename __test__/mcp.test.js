@@ -331,6 +331,7 @@ describe('the server', () => {
   test('launches the gateway for the first call', async (t) => {
     const launchable = await launchableGateway(t)
     const { user } = await connected(t, { settings: launchable.settings })
+    defer(t, () => user.run(['gateway', 'stop']))
     const client = await startClient(t, user)
     assert.equal((await user.json(['gateway', 'status'])).state, 'down')
     assert.match(await client.ask({ prompt: 'Go.' }), /^<answer>/)
