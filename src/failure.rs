@@ -157,6 +157,8 @@ pub async fn until_cancelled<T>(
 
 /// Keeps the disk off the threads that stream other children's answers.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    // Boxed, so that the addon holds one copy of the task for each result rather than for each caller.
+    let work: Box<dyn FnOnce() -> Result<T> + Send> = Box::new(work);
     tokio::task::spawn_blocking(work).await?
 }
 

@@ -10,7 +10,7 @@ pub mod diff;
 pub mod disk;
 pub mod doctor;
 pub mod dsh;
-pub mod encoding;
+
 pub mod engine;
 pub mod failure;
 pub mod fingerprint;

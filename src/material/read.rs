@@ -6,8 +6,10 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use memchr::{memchr, memchr_iter};
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
 use super::{Lines, MAX_UNITS, Place};
-use crate::encoding::as_utf8;
+
 use crate::failure::{Failure, Kind};
 use crate::secrets::{Filter, holds_private_key};
 use crate::text::units;
@@ -119,7 +121,9 @@ fn open(file: &Place) -> Result<File, Unfit> {
 
 /// Reads no further than it must, and holds little more than `room` characters at any time.
 pub fn decode(source: impl Read, lines: Lines, room: usize) -> Result<Decoded, Unfit> {
-    let mut reader = BufReader::with_capacity(LOOK_BACK, as_utf8(BufReader::new(source))?);
+    let decoded =
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(BufReader::new(source));
+    let mut reader = BufReader::with_capacity(LOOK_BACK, decoded);
     let (mut before, mut kept, mut line) = (Vec::new(), Vec::new(), 1);
     while line <= lines.last {
         let (buffer, last) =

@@ -6,12 +6,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytes;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::known::Known;
 use super::names::{Secrecy, is_hook, is_ordinary_setting, is_secret_variable, secrecy};
 use super::{shapes, value};
-use crate::encoding::as_utf8;
 use crate::paths;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -190,6 +190,6 @@ fn read(file: &Path) -> Option<String> {
         return None;
     }
     let mut bytes = Vec::new();
-    as_utf8(File::open(file).ok()?.take(MAX_FILE_BYTES)).ok()?.read_to_end(&mut bytes).ok()?;
+    DecodeReaderBytes::new(File::open(file).ok()?.take(MAX_FILE_BYTES)).read_to_end(&mut bytes).ok()?;
     (!bytes.contains(&0)).then(|| String::from_utf8_lossy(&bytes).into())
 }

@@ -154,14 +154,18 @@ async fn reasoning_stays_out_of_the_answer() {
         let completion =
             listen(&gateway(&mock.url()), "task", |delta| deltas.push(format!("{delta:?}"))).await;
         assert_eq!(completion.unwrap().text, "42");
-        assert_eq!(deltas, [Delta::Reasoning("hm"), Delta::Text("42")].map(|delta| format!("{delta:?}")));
+        assert_eq!(
+            deltas,
+            [Delta::Sent, Delta::Reasoning("hm"), Delta::Text("42")].map(|delta| format!("{delta:?}"))
+        );
     }
 }
 
 #[tokio::test]
 async fn text_is_passed_on_before_the_stream_ends() {
     let mock = Mock::replying([stream([text("a"), Step::Hold, text("b"), done(), Step::Hold, Step::Hold])]);
-    assert_eq!(listen(&gateway(&mock.url()), "task", |_| mock.release(1)).await.unwrap().text, "ab");
+    let release = |delta: Delta<'_>| mock.release(usize::from(matches!(delta, Delta::Text(_))));
+    assert_eq!(listen(&gateway(&mock.url()), "task", release).await.unwrap().text, "ab");
 }
 
 #[tokio::test]

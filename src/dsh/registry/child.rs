@@ -33,7 +33,7 @@ struct ActiveTurn {
     delegation: Delegation,
     started: Instant,
     receipt: Receipt,
-    /// Behind the gateway's other requests.
+    /// Until the gateway has been sent its request.
     is_queued: bool,
     /// Until the model adapter takes it.
     request: Option<Result<Turn>>,
@@ -310,7 +310,7 @@ impl Child {
         delegation.row.progress.count(|tally| tally.child = Some(child));
         self.turn = Some(ActiveTurn {
             delegation,
-            is_queued: false,
+            is_queued: self.spec.route.is_gateway(),
             started: Instant::now(),
             receipt: request.as_ref().map(|turn| turn.receipt().clone()).unwrap_or_default(),
             request: Some(request),
