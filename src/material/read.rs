@@ -4,12 +4,10 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr_iter};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 use super::{Lines, MAX_UNITS, Place};
-
 use crate::failure::{Failure, Kind};
 use crate::secrets::{Filter, holds_private_key};
 use crate::text::units;
