@@ -1,5 +1,4 @@
-// What the settings card asks of the host. It writes the settings through DSH.
-
+// What the page asks of the host. The card writes the settings through DSH.
 import { loadAddon } from '../addon.js'
 import { otherProviders, serveCard } from './compat.js'
 import { cancellable } from './core.js'

@@ -5,7 +5,6 @@ use tokio_util::sync::CancellationToken;
 use super::overview::overview;
 use super::{Check, Lines, Readiness, examine, printable};
 use crate::dsh::plugin::PluginState;
-
 use crate::engine::Engine;
 
 use crate::failure::{Failure, Kind, Result};

@@ -13,7 +13,6 @@ use crate::engine::route::{Route, RouteOverride};
 use crate::engine::spec::{ChildSpec, Overrides};
 use crate::failure::{Failure, Kind, Result, until_cancelled};
 use crate::gateway::{Gateway, Offer, State};
-
 use crate::text::{closest, one_line, regex};
 use crate::words::{Words, say};
 
@@ -131,7 +130,6 @@ async fn reach(gateway: &Gateway) -> Vec<Check> {
         (State::Loading, Err(_)) => {
             vec![Check::unconfirmed("gateway", status.words(), say!("wait-for-loading"))]
         }
-
         // Delegations do not wait for a list, so one that is slow or broken off stops none.
         (State::Up, Err(failure)) if failure.kind == Kind::Unreachable => {
             vec![untested("gateway", say!("list-never-came", url))]

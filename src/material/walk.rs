@@ -10,7 +10,6 @@ use super::exclude::Exclusions;
 use super::tracked::Tracked;
 use super::{Place, Workspace};
 use crate::failure::{Failure, Kind, Result};
-
 use crate::words::say;
 
 pub struct Search {

@@ -9,7 +9,6 @@ use super::Cancel;
 use super::plugin::Plugin;
 use crate::address::Address;
 use crate::doctor::command::{self, Registered};
-
 use crate::doctor::{self, glance};
 use crate::dsh::plugin::PluginState;
 use crate::gateway;

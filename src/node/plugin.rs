@@ -10,7 +10,6 @@ use crate::dsh::plugin::{self, PluginState};
 use crate::engine::draft;
 use crate::engine::route::GATEWAY_ADAPTER;
 use crate::preset::{Preset, PresetSources, Source};
-
 use crate::store;
 
 /// The gateway's name among DSH's model providers.

@@ -28,7 +28,6 @@ use crate::dsh::activity::Activity;
 use crate::dsh::rows::Row;
 use crate::engine::TaskNotes;
 use crate::engine::answer::Answer;
-
 use crate::engine::spec::ChildSpec;
 use crate::failure::{Failure, Kind, Result};
 use crate::fingerprint::random_id;

@@ -7,7 +7,6 @@ use super::{names, saved, style};
 use crate::failure::{Failure, Kind, Result};
 use crate::material::{self, Entry, Lines, Place, Unfit, Workspace};
 use crate::secrets::{Filter, UnknownPlaceholder};
-
 use crate::words::{Words, say};
 
 /// The largest target, in characters. Each round holds a few copies of it.

@@ -57,7 +57,6 @@ impl Runner {
         let mut lines = result.stdout.lines().map(PathBuf::from);
         let Some(home) = lines.find(|line| line.ends_with(&name)) else {
             let said = output::tail(result.stderr.trim(), 300);
-
             return Err(Failure::new(Kind::Host, say!("no-place-for-copy")).and(said).help(
                 "It needs a temporary folder outside the repository with no dot folder in its path. Set TMPDIR \
                  (TEMP on Windows) to one, or leave out `checks`.",
