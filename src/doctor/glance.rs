@@ -53,7 +53,6 @@ pub async fn glance(plugin: &PluginState, url: &str) -> Result<Glance> {
         (State::Down, _) => Sight::Down,
         (_, Ok(Some(_))) => Sight::Up,
         (State::Loading, _) => Sight::Loading,
-
         (State::Up, Err(failure)) if failure.kind == Kind::Key => Sight::Locked,
         (State::Up, _) => Sight::Unconfirmed,
     };
